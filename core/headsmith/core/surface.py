@@ -1,0 +1,94 @@
+"""Normals, tangents and neighbourhoods of meshes, and the packing of blendshapes."""
+
+import numpy as np
+import scipy.sparse as sparse
+from jaxtyping import Float, Float32, Int
+
+from headsmith.core.mesh import Morphs
+
+LEAST_OFFSET_M = 2e-5
+LEAST_NORMAL_OFFSET = 0.012
+"""About 0.7 degrees. A vertex that moves and turns less than these two is left out of a blendshape."""
+
+
+def smoothstep(zero: float, one: float, values: Float[np.ndarray, "*shape"]) -> Float[np.ndarray, "*shape"]:
+    """Eases from 0 where `values` is `zero` to 1 where it is `one`; either may be the greater."""
+    ramp = np.clip((values - zero) / (one - zero), 0, 1)
+    return np.asarray(ramp * ramp * (3 - 2 * ramp))
+
+
+def unit(vectors: Float[np.ndarray, "*shape 3"]) -> Float[np.ndarray, "*shape 3"]:
+    """Vectors of length 1. A zero vector stays zero."""
+    return np.asarray(vectors / np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors)), 1e-20)[..., None])
+
+
+def corner_sums(faces: Int[np.ndarray, "T corners"], count: int) -> sparse.csr_array:
+    """The matrix that adds up, at each vertex, a value of the faces around it."""
+    columns = np.arange(faces.size) // faces.shape[1]
+    return sparse.csr_array((np.ones(faces.size, np.float32), (faces.ravel(), columns)), shape=(count, len(faces)))
+
+
+def neighbour_mean(faces: Int[np.ndarray, "T corners"], count: int) -> sparse.csr_array:
+    """The matrix that replaces each vertex's value by the mean of its neighbours'."""
+    starts, ends = faces.ravel(), np.roll(faces, 1, 1).ravel()
+    edges = sparse.coo_array((starts != ends, (starts, ends)), shape=(count, count))
+    edges = ((edges + edges.T) > 0).astype(float)
+    return sparse.csr_array(sparse.diags_array(1 / np.maximum(edges.sum(1), 1)) @ edges)
+
+
+def face_normals(
+    positions: Float[np.ndarray, "*S N 3"], triangles: Int[np.ndarray, "T 3"]
+) -> Float[np.ndarray, "*S T 3"]:
+    """Normals whose length is twice the triangle's area."""
+    first, second, third = (positions.take(corner, -2) for corner in triangles.T)
+    return np.cross(second - first, third - first)
+
+
+def vertex_normals(
+    positions: Float[np.ndarray, "*S N 3"], triangles: Int[np.ndarray, "T 3"]
+) -> Float[np.ndarray, "*S N 3"]:
+    """Unit normals weighted by area, for one mesh or a stack of poses. Weld seams first."""
+    faces = np.moveaxis(face_normals(positions, triangles), -2, 0)
+    sums = corner_sums(triangles, positions.shape[-2]) @ faces.reshape(len(triangles), -1)
+    return unit(np.moveaxis(sums.reshape(-1, *faces.shape[1:]), 0, -2))
+
+
+def vertex_tangents(
+    positions: Float[np.ndarray, "N 3"],
+    normals: Float[np.ndarray, "N 3"],
+    uvs: Float[np.ndarray, "N 2"],
+    triangles: Int[np.ndarray, "T 3"],
+) -> Float32[np.ndarray, "N 4"]:
+    """Tangents as MikkTSpace defines them: each triangle's +u, laid in the vertex's plane and weighted by angle.
+
+    The sign makes `cross(normal, tangent) * w` point up the image, as glTF wants.
+    """
+    corners, places = positions[triangles], uvs[triangles]
+    ahead, behind = corners[:, [1, 2, 0]] - corners, corners[:, [2, 0, 1]] - corners
+    (du1, dv1), (du2, dv2) = (places[:, 1] - places[:, 0]).T, (places[:, 2] - places[:, 0]).T
+    winding = np.sign(du1 * dv2 - du2 * dv1)
+    along_u = (ahead[:, 0] * dv2[:, None] - behind[:, 0] * dv1[:, None]) * winding[:, None]
+    planes = normals[triangles]
+
+    def flat(vectors: Float[np.ndarray, "T 3 3"]) -> Float[np.ndarray, "T 3 3"]:
+        return unit(vectors - planes * np.einsum("...i,...i", vectors, planes)[..., None])
+
+    angles = np.arccos(np.clip(np.einsum("...i,...i", flat(ahead), flat(behind)), -1, 1))
+    shares = np.c_[(flat(along_u[:, None]) * angles[..., None]).reshape(-1, 3), (-winding[:, None] * angles).ravel()]
+    sums = np.stack([np.bincount(triangles.ravel(), share, len(positions)) for share in shares.T], 1)
+    tangents = unit(sums[:, :3])
+    lost = ~tangents.any(1)
+    tangents[lost] = unit(np.cross(normals[lost], np.eye(3)[abs(normals[lost]).argmin(1)]))
+    return np.c_[tangents, np.where(sums[:, 3] < 0, -1, 1)].astype(np.float32)
+
+
+def pack_morphs(position_offsets: Float[np.ndarray, "S N 3"], normal_offsets: Float[np.ndarray, "S N 3"]) -> Morphs:
+    """Dense offsets as sparse targets, without the vertices that neither move nor turn."""
+    moved = np.einsum("...i,...i", position_offsets, position_offsets) > LEAST_OFFSET_M**2
+    moved |= np.einsum("...i,...i", normal_offsets, normal_offsets) > LEAST_NORMAL_OFFSET**2
+    return Morphs(
+        starts=np.r_[0, moved.sum(1).cumsum()].astype(np.int32),
+        vertices=moved.nonzero()[1].astype(np.int32),
+        position_offsets=position_offsets[moved].astype(np.float32),
+        normal_offsets=normal_offsets[moved].astype(np.float32),
+    )

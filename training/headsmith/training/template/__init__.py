@@ -1,0 +1,6 @@
+"""The template and its rig: made from MakeHuman's `hm08`, or carried over to a studio's own topology."""
+
+from headsmith.training.template.build import build_template
+from headsmith.training.template.hm08 import Hm08Head
+
+__all__ = ["Hm08Head", "build_template"]
