@@ -1,6 +1,6 @@
 """A head as a plain GLB: one skinned mesh, a primitive a material, PNG images and no required extension."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -28,13 +28,15 @@ def encode_glb(mesh: HeadMesh, maps: RenderMaps | None = None) -> bytes:
     return assemble_glb(mesh, maps, surfaces, encode_pngs(named_textures(surfaces)))
 
 
-def assemble_glb(mesh: HeadMesh, maps: RenderMaps | None, surfaces: Surfaces, images: Images) -> bytes:
+def assemble_glb(
+    mesh: HeadMesh, maps: RenderMaps | None, surfaces: Surfaces, images: Images, credits: Sequence[str] = ()
+) -> bytes:
     """A GLB around images that are already encoded, so that LODs and loose maps can share them."""
     container = Container()
     used = {primitive.material: surfaces[primitive.material] for primitive in mesh.primitives}
     textures = list(named_textures(used))
     document: Json = {
-        "asset": {"version": "2.0", "generator": "Headsmith"},
+        "asset": {"version": "2.0", "generator": "Headsmith", "extras": {"credits": credits}},
         "extensionsUsed": [SPECULAR],
         "scene": 0,
         **_rig(container, mesh.skeleton),
@@ -71,7 +73,8 @@ def _rig(container: Container, skeleton: Skeleton) -> Json:
 
 def local_offsets(skeleton: Skeleton) -> np.ndarray:
     """Each joint's position in its parent's frame."""
-    return skeleton.positions - np.where(skeleton.parents[:, None] < 0, 0, skeleton.positions[skeleton.parents])
+    origins = np.where(skeleton.parents[:, None] < 0, 0, skeleton.positions[skeleton.parents])
+    return np.asarray(skeleton.positions - origins)
 
 
 def _mesh(container: Container, mesh: HeadMesh, maps: RenderMaps | None) -> Json:
@@ -79,7 +82,7 @@ def _mesh(container: Container, mesh: HeadMesh, maps: RenderMaps | None) -> Json
     extras: Json = {"lod": mesh.lod}
     if len(mesh.neck_ring):
         extras["neck"] = Neck.measure(mesh, maps).model_dump(exclude_none=True)
-    result = {"name": MESH_NAME, "primitives": primitives, "extras": extras}
+    result: Json = {"name": MESH_NAME, "primitives": primitives, "extras": extras}
     if mesh.shape_names:
         extras["targetNames"] = mesh.shape_names
         result["weights"] = [0.0] * len(mesh.shape_names)

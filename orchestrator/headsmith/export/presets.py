@@ -77,13 +77,13 @@ def engine_material(engine: Engine, surface: Surface, textures: dict[str, str]) 
 def _unity_mask(orm: Image) -> Image:
     """Metal, occlusion, detail mask and smoothness, for URP and HDRP alike."""
     occlusion, roughness, metal, _ = cv2.split(orm)
-    return cv2.merge([metal, occlusion, np.full_like(metal, 255), ~roughness])
+    return cv2.merge([metal, occlusion, np.full_like(metal, 255), cv2.bitwise_not(roughness)])
 
 
 def _flip_green(normal: Image) -> Image:
     """Y- normals. Green is mirrored about 127.5, where a decoder puts zero."""
     red, green, blue = cv2.split(normal)
-    return cv2.merge([red, ~green, blue])
+    return cv2.merge([red, cv2.bitwise_not(green), blue])
 
 
 def _unreal_specular(orm: Image) -> Image:

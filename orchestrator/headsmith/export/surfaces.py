@@ -54,7 +54,7 @@ def head_surfaces(materials: Iterable[Material], maps: RenderMaps | None) -> Sur
     painted: Surfaces = {}
     if maps is not None:
         skin = _skin(maps)
-        painted = {"skin": skin, "tongue": skin} | {part.material: _part(part) for part in maps.parts}
+        painted = {"skin": skin, "tongue": skin, **{part.material: _part(part) for part in maps.parts}}
     return {name: replace(painted.get(name) or _clay(name), two_sided=name in TWO_SIDED) for name in materials}
 
 
