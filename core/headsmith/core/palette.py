@@ -33,7 +33,7 @@ SKIN_SWATCHES: dict[str, str] = {
 
 # Bare lips on each swatch: pinker than light skin, and as dark as dark skin but cooler.
 LIP_COLORS = (
-    "#c48885", "#bb7c79", "#b1736e", "#a56b64", "#97605a", "#87554e", "#764943", "#653d38", "#52322e", "#3f2825",
+    "#ca918b", "#c1857e", "#b77b72", "#ab7166", "#9d665a", "#8d5a4e", "#7b4e43", "#694238", "#55362e", "#422a25",
 )  # fmt: skip
 TONGUE_COLORS = ("#bd6f6e", "#a85d60")
 HAIR_COLORS = ("#17120f", "#221914", "#31231a", "#453123", "#5e4631", "#806445")
