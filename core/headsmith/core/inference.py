@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
+from headsmith.core.errors import InputError
 from headsmith.core.pack import Pack
 
 NetworkName = Literal["rendermap", "color"]
@@ -35,5 +36,10 @@ class EmbeddedNetwork:
         self._session = onnxruntime.InferenceSession(pack.read(model_file(name)), settings, providers=providers)
 
     def run(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
+
         names = [output.name for output in self._session.get_outputs()]
-        return dict(zip(names, self._session.run(names, dict(inputs)), strict=True))
+        try:
+            return dict(zip(names, self._session.run(names, dict(inputs)), strict=True))
+        except InvalidArgument as error:
+            raise InputError(f"the network cannot take this input: {' '.join(str(error).split())}") from None

@@ -1,0 +1,77 @@
+"""The bound on a server's work: a few calls compute, a few more wait or send, and the rest are refused at once."""
+
+import threading
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from contextvars import copy_context
+from queue import SimpleQueue
+from typing import TypeVar
+
+from headsmith.core.errors import OverloadError
+from headsmith.core.serving.call import current_call
+from headsmith.core.serving.metrics import Metrics
+
+Result = TypeVar("Result")
+
+
+class Workers:
+    def __init__(self, count: int, queue: int, metrics: Metrics) -> None:
+        self.call_limit = count + queue
+        self._places = threading.BoundedSemaphore(self.call_limit)
+        self._pool = ThreadPoolExecutor(count, "worker")
+        self._metrics = metrics
+        metrics.call_limit.set(self.call_limit)
+
+    @contextmanager
+    def admit(self) -> Iterator[None]:
+        """Hold a place from a call's first byte to its last, so that slow readers too are bounded in number."""
+        if not self._places.acquire(blocking=False):
+            raise OverloadError(f"it is at its limit of {self.call_limit} calls at once; try again shortly")
+        try:
+            with self._metrics.calls_in_flight.track_inprogress():
+                yield
+        finally:
+            self._places.release()
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        """Do the current call's work in its turn."""
+        return self._result(self._submit(work))
+
+    def stream(self, work: Callable[[], Generator[Result]]) -> Iterator[Result]:
+        """Like `run`, yielding each result as it is ready. A slow reader does not hold up the worker."""
+        results: SimpleQueue[tuple[Result] | None] = SimpleQueue()
+
+        def produce() -> None:
+            with closing(work()) as produced:
+                for result in produced:
+                    current_call().check()
+                    results.put((result,))
+
+        future = self._submit(produce)
+        future.add_done_callback(lambda _: results.put(None))
+        while ready := results.get():
+            yield ready[0]
+        self._result(future)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _submit(self, work: Callable[[], Result]) -> Future[Result]:
+        def start() -> Result:
+            self._metrics.queue_depth.dec()
+            current_call().check()
+            return work()
+
+        self._metrics.queue_depth.inc()
+        future = self._pool.submit(copy_context().run, start)
+        future.add_done_callback(lambda done: self._metrics.queue_depth.dec(done.cancelled()))
+        current_call().on_end(future.cancel)
+        return future
+
+    @staticmethod
+    def _result(future: Future[Result]) -> Result:
+        try:
+            return future.result()
+        finally:
+            current_call().check()

@@ -1,0 +1,122 @@
+"""The public API's messages, to and from the values that the pipeline takes."""
+
+from typing import get_args
+
+import cv2
+import numpy as np
+from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+from jaxtyping import UInt8
+
+from headsmith.core.details import png_side
+from headsmith.core.errors import InputError
+from headsmith.core.manifest import Manifest
+from headsmith.core.options import MAX_RING_POINTS, Options, Size
+from headsmith.core.recipe import MAX_RECIPE_BYTES, Recipe
+from headsmith.core.stages import Recoloring
+from headsmith.export.png import encode_png
+from headsmith.orchestrator.source import StageName
+from headsmith.v1 import head_service_pb2 as api
+
+ALBEDO_FILE = "albedo.png"
+MAX_IMAGE_PIXELS = max(get_args(Size))
+STAGES: dict[StageName, "api.Stage.ValueType"] = {
+    "geometry": api.STAGE_GEOMETRY,
+    "rendermap": api.STAGE_RENDERMAP,
+    "color": api.STAGE_COLOR,
+}
+
+
+def stage_name(stage: int) -> StageName | None:
+    """None for a stage that a later release has added."""
+    return next((name for name, number in STAGES.items() if number == stage), None)
+
+
+def read_recipe(text: str, manifest: Manifest) -> Recipe:
+    if len(text) > MAX_RECIPE_BYTES:
+        raise InputError(f"the recipe is larger than the limit of {MAX_RECIPE_BYTES >> 20} MiB")
+    try:
+        recipe = Recipe.from_json(text.removeprefix("\ufeff"))
+    except InputError as error:
+        raise InputError(f"the request's recipe is not a recipe: {error}") from None
+    recipe.check(manifest)
+    return recipe
+
+
+def options_message(options: Options) -> api.HeadOptions:
+    return api.HeadOptions(
+        size_pixels=options.size,
+        lods=options.lods,
+        engine=api.Engine.Value(f"ENGINE_{options.engine.upper()}"),
+        shapes=api.ShapeSet.Value(f"SHAPE_SET_{options.shapes.upper()}"),
+        extras=[api.Extra.Value(f"EXTRA_{extra.upper()}") for extra in options.extras],
+        share_parts=options.share_parts,
+        neck_ring=[api.Point(x_meters=x, y_meters=y, z_meters=z) for x, y, z in options.neck_ring],
+    )
+
+
+def read_options(message: api.HeadOptions) -> Options:
+    if max(len(message.lods), len(message.extras), len(message.neck_ring)) > MAX_RING_POINTS:
+        raise InputError(f"no list in the options may be longer than {MAX_RING_POINTS}")
+    values = {
+        "size": message.size_pixels,
+        "lods": list(message.lods),
+        "engine": message.engine and _word(api.Engine, message.engine),
+        "shapes": message.shapes and _word(api.ShapeSet, message.shapes),
+        "extras": [_word(api.Extra, extra) for extra in message.extras],
+        "share_parts": message.share_parts,
+        "neck_ring": [(point.x_meters, point.y_meters, point.z_meters) for point in message.neck_ring],
+    }
+    return Options.parse(**{name: value for name, value in values.items() if value})
+
+
+def recoloring_message(job: Recoloring) -> api.RecolorAlbedoRequest:
+    def png(image: np.ndarray | None, name: str, channels: int) -> bytes:
+        if image is None:
+            return b""
+        if image.dtype != np.uint8 or image.shape[2:] != (channels,) or not image.size:
+            raise InputError(f"{name} is {image.dtype} {image.shape}; it must be uint8 (rows, columns, {channels})")
+        _check_side(max(image.shape[:2]), name)
+        return encode_png(image)
+
+    return api.RecolorAlbedoRequest(
+        pack_digest=job.pack,
+        albedo_png=png(job.albedo, "the albedo", 3),
+        regions_png=png(job.regions, "the regions' image", 4),
+        colors=job.colors,
+        color_map_png=png(job.color_map, "the colour map", 4),
+    )
+
+
+def read_recoloring(message: api.RecolorAlbedoRequest) -> Recoloring:
+    regions, color_map = message.regions_png, message.color_map_png
+    return Recoloring(
+        pack=message.pack_digest,
+        albedo=read_png(message.albedo_png, "the albedo", channels=3),
+        regions=read_png(regions, "the regions' image", channels=4) if regions else None,
+        colors=dict(message.colors),
+        color_map=read_png(color_map, "the colour map", channels=4) if color_map else None,
+    )
+
+
+def read_png(content: bytes, name: str, channels: int) -> UInt8[np.ndarray, "rows columns channels"]:
+    """An RGB or RGBA image, whose size is checked before any of it is decoded."""
+    side = png_side(content)
+    _check_side(side, name)
+    flag = cv2.IMREAD_COLOR_RGB if channels == 3 else cv2.IMREAD_UNCHANGED
+    image = cv2.imdecode(np.frombuffer(content, np.uint8), flag) if side else None
+    if image is None:
+        raise InputError(f"{name} is not a whole PNG file")
+    if image.dtype != np.uint8 or image.shape[2:] != (channels,):
+        raise InputError(f"{name} must be an RGBA PNG with 8 bits a channel")
+    return np.asarray(image if channels == 3 else cv2.cvtColor(image, cv2.COLOR_BGRA2RGBA))
+
+
+def _check_side(pixels: int, name: str) -> None:
+    if pixels > MAX_IMAGE_PIXELS:
+        raise InputError(f"{name} is {pixels} pixels across; a server takes at most {MAX_IMAGE_PIXELS}")
+
+
+def _word(enum: EnumTypeWrapper, number: int) -> str | int:
+    """`unity` for `ENGINE_UNITY`. An unknown number is left for `Options` to refuse."""
+    value = enum.DESCRIPTOR.values_by_number.get(number) if enum.DESCRIPTOR else None
+    return value.name.rpartition("_")[2].lower() if value else number
