@@ -35,6 +35,8 @@ MAX_TATTOO_CHARACTERS = 2 * 2**20
 MAX_TATTOO_FILE_BYTES = 64 * 2**20
 MAX_TATTOO_FILE_PIXELS = 10_000
 PNG_START = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"
+HAIR_CURLS = {"african": 0.85, "pacific_islander": 0.3, "middle_eastern": 0.1}
+"""What an ancestry adds to the default curl. Other names, as in a studio's pack, add none."""
 
 
 class Details(Document):
@@ -49,6 +51,8 @@ class Details(Document):
     """A clean shave's shadow up to about 0.3, and a week's beard at 1."""
     scalp_hair: Fraction
     """A shaved head's shadow up to about 0.3, and a dense crop at 1."""
+    hair_curl: Fraction
+    """From straight to tightly coiled."""
     balding: Fraction
     """The temples recede up to about 0.4; beyond that the crown clears."""
     greying: Fraction
@@ -67,7 +71,7 @@ class Tattoo(Document):
     @classmethod
     def _check_png(cls, text: str) -> str:
         try:
-            side = _png_side(base64.b64decode(text, validate=True))
+            side = png_side(base64.b64decode(text, validate=True))
         except binascii.Error:
             side = 0
         if not 0 < side <= MAX_TATTOO_PIXELS:
@@ -89,7 +93,7 @@ def read_tattoo(path: Path | str, **placement: str | float) -> Tattoo:
             content = file.read(MAX_TATTOO_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
-    if len(content) > MAX_TATTOO_FILE_BYTES or _png_side(content) > MAX_TATTOO_FILE_PIXELS:
+    if len(content) > MAX_TATTOO_FILE_BYTES or png_side(content) > MAX_TATTOO_FILE_PIXELS:
         limits = f"{MAX_TATTOO_FILE_BYTES >> 20} MiB and {MAX_TATTOO_FILE_PIXELS} pixels a side"
         raise InputError(f"{name} is past the limits of {limits}")
     image = _on_white(content, name)
@@ -106,7 +110,7 @@ def read_tattoo(path: Path | str, **placement: str | float) -> Tattoo:
     return Tattoo.parse(png_base64=text, **placement)
 
 
-def _png_side(content: bytes) -> int:
+def png_side(content: bytes) -> int:
     """The longer side that a PNG's header declares, or 0 for anything else."""
     if not content.startswith(PNG_START):
         return 0
@@ -144,9 +148,10 @@ def draw_details(cohort: Cohort, skin: str, seed: int) -> Details:
     balding = by_age("balding onset", 8, (24, 45, 75), (0, 0.6, 1)) * tendency("balding", (0, 0.5, 1), (0.1, 0.4, 1))
     men_scalp = tendency("scalp_hair", (0, 0.12, 0.2, 1), (0.1, 0.3, 0.6, 1))
     women_scalp = tendency("scalp_hair", values=(0.85, 1))
+    coiled = sum(share * HAIR_CURLS.get(name, 0) for name, share in cohort.ancestry.items())
     amounts = {
         "pores": tendency("pores", values=(0.25, 0.5)) + 0.2 * male + by_age("pore age", 0, (18, 60), (0, 0.2)),
-        "wrinkles": by_age("wrinkles", 4, (18, 28, 48, 72, 88), (0.03, 0.12, 0.45, 0.85, 1)) * (0.92 + 0.08 * fairness),
+        "wrinkles": by_age("wrinkles", 4, (18, 28, 48, 72, 88), (0.03, 0.12, 0.45, 0.85, 1)),
         "freckles": tendency("freckles", (0, 0.7, 0.88, 1), (0, 0.12, 0.35, 0.9)) * (0.35 + 0.65 * fairness),
         "moles": tendency("moles", (0, 0.7, 1), (0.08, 0.35, 0.7)),
         "age_spots": by_age("age_spots", 9, (38, 55, 90), (0, 0.25, 0.95)),
@@ -154,6 +159,7 @@ def draw_details(cohort: Cohort, skin: str, seed: int) -> Details:
         * tendency("stubble", (0, 0.45, 1), (0.15, 0.4, 0.9))
         * by_age("beard onset", 0, (18, 26), (0.55, 1)),
         "scalp_hair": male * men_scalp + (1 - male) * women_scalp,
+        "hair_curl": min(1.0, coiled + tendency("hair_curl", (0, 0.7, 1), (0, 0.15, 0.5))),
         "balding": male * balding,
         "greying": by_age("greying", 7, (32, 48, 60, 72, 85), (0, 0.18, 0.5, 0.85, 0.97)),
         "scars": tendency("scars", (0, 0.9, 1), (0, 0, 0.4)),

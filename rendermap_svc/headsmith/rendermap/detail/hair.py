@@ -1,0 +1,69 @@
+"""Hair that is painted on the skin: where the crop and the stubble grow, their colours, and the brows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from jaxtyping import Float, Float32
+
+from headsmith.core.brow_hairs import BrowHairs
+from headsmith.core.palette import LUMA, to_levels
+from headsmith.core.recipe import Recipe
+from headsmith.core.streams import stream
+from headsmith.core.surface import smoothstep
+from headsmith.rendermap.detail.anatomy import HAIRLINE_REACH_MM, Anatomy, Field
+from headsmith.rendermap.detail.brush import Layer
+from headsmith.rendermap.detail.canvas import Canvas
+
+WHITE_HAIR = (186.0, 182.0, 175.0)
+BALDNESS_RANGE = 1.5
+"""The `baldness` field's 1, in units of the `balding` control."""
+# Cards stand over the painted brows, so the paint need not be opaque.
+BROW_DEPTH = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class Hair:
+    scalp: Field
+    """How densely it grows, from 0 to 1, like `beard`."""
+    beard: Field
+    sheen: Field
+    """A factor on the light hairs, so that the crop is not one flat tone."""
+    dark: Float[np.ndarray, " 3"]
+    """sRGB levels, like `light`."""
+    light: Float[np.ndarray, " 3"]
+
+    @classmethod
+    def grow(cls, anatomy: Anatomy, recipe: Recipe) -> Self:
+        rng, details, gender = stream(recipe.skin_seed, "hairline"), recipe.details, recipe.cohort.gender
+        uneven = anatomy.noise(rng, {1.0: 0.6, 2.0: 0.5, 4.0: 0.4, 8.0: 0.4, 16.0: 0.3})
+        inside_mm = (
+            (anatomy["scalp"] - 0.5) * (2 * HAIRLINE_REACH_MM) + 0.9 * uneven + (rng.uniform(-2, 3) - 2 * gender)
+        )
+        # Even a young man's temples are squarer than a woman's.
+        spared = BALDNESS_RANGE * anatomy["baldness"] + 0.012 * uneven - (details.balding + 0.2 * gender - 0.14)
+        thinning = smoothstep(-0.02 - 0.1 * details.balding, 0.1 + 0.22 * details.balding, spared)
+        scalp = (smoothstep(-6, 11, inside_mm) * thinning) ** 1.7 * min(1.0, 6 * details.scalp_hair)
+        sparse = rng.uniform(0, 0.3)
+        beard = (anatomy["beard"] * (1 + 0.13 * uneven) - sparse).clip(0) * (
+            min(1.0, 5 * details.stubble) / (1 - sparse)
+        )
+
+        brows = to_levels(recipe.colors.brows)
+        lit = 1.4 * brows + 10
+        whiteness = min(1.0, 1.2 * details.greying / (0.2 + 0.8 * details.greying))
+        sheen = 1 + 0.16 * uneven + details.greying * (1 - details.greying) * (3 * anatomy["temples"] - 0.9)
+        return cls(scalp, beard, sheen.clip(0.1), 0.9 * brows, np.minimum(lit + whiteness * (WHITE_HAIR - lit), 255))
+
+
+def paint_brows(anatomy: Anatomy, brows: BrowHairs, hair: Hair, size: int) -> list[Float32[np.ndarray, "H W"]]:
+    """The optical depth of the dark and of the light hairs, mixed so that each hair has its own brightness."""
+    dark, light = hair.dark @ LUMA, hair.light @ LUMA
+    lightness = ((brows.colors @ LUMA - dark) / max(light - dark, 1)).clip(0, 1)[:, None]
+    sigmas_mm = 0.5 * brows.widths_mm[:, None] * np.linspace(1.15, 0.45, brows.uvs.shape[1])
+    planes = []
+    for share in (1 - lightness, lightness):
+        layer = Layer(anatomy, Canvas(size))
+        layer.lines(brows.uvs, sigmas_mm, BROW_DEPTH * share)
+        planes.append(layer.canvas.finish())
+    return planes

@@ -1,0 +1,67 @@
+"""Where each texel looks in a person's grain tiles.
+
+The skin is cut into ragged patches about a centimetre across. Each shows its own part of the tile, turned to the
+grain of the skin there. Patches are laid on the head, not in the atlas, so they run across seams, keep their size in
+millimetres, and never repeat on a grid.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from jaxtyping import Float32, UInt8
+
+from headsmith.rendermap.detail.anatomy import FIELD_SIZE, Anatomy, expand
+
+TILE_MM = 51.2
+TILE_SHARE = 4
+"""An output is this many times as wide as the sharpest mip of its tiles."""
+MIPS = 7
+MIP_RATIO = 2**-0.5
+# Bilinear lookups blur, so a mip's texels are this much smaller than the atlas's.
+MIP_SHARPNESS = 0.8
+
+
+def mip_sides(size: int) -> np.ndarray:
+    return np.asarray(np.rint(size / TILE_SHARE * MIP_RATIO ** np.arange(MIPS)).astype(int))
+
+
+@dataclass(frozen=True, eq=False)
+class PatchMap:
+    size: int
+    lookups: Float32[np.ndarray, "H W 2"]
+    """Into a sheet that holds the tile's mips side by side."""
+
+    @classmethod
+    def lay(cls, anatomy: Anatomy, size: int) -> Self:
+        frames, sides = anatomy.arrays["patch_frames"], mip_sides(size)
+        wanted = TILE_MM * size / (MIP_SHARPNESS * anatomy.arrays["patch_spans_mm"])
+        mips = np.abs(np.log(sides / wanted[:, None])).argmin(axis=1)
+        to_sheet = frames * (sides[mips] / TILE_MM).astype(np.float32)[:, None, None]
+        to_sheet[:, 0, 3] += (np.cumsum(sides) - sides)[mips]
+
+        # A cell is the part of one patch on one triangle. There the lookup is an affine function of the UVs.
+        chosen = to_sheet[anatomy.arrays["cell_patches"]]
+        affine = chosen[..., :3] @ anatomy.triangle_maps[anatomy.arrays["cell_triangles"]]
+        affine[..., 2] += chosen[..., 3] - 0.5
+        factor = size // FIELD_SIZE
+        steps = (np.arange(size, dtype=np.float32) + 0.5) / size
+        by_u, by_v, origin = (np.ascontiguousarray(affine[..., axis]).view(np.complex64)[:, 0] for axis in range(3))
+        lookups = np.empty((FIELD_SIZE, factor, size), np.complex64)
+        for row, v in enumerate(steps.reshape(FIELD_SIZE, factor, 1)):
+            here = anatomy.arrays["cells"][row].repeat(factor)
+            np.add(by_u.take(here) * steps + origin.take(here), by_v.take(here) * v, out=lookups[row])
+        return cls(size, lookups.view(np.float32).reshape(size, size, 2))
+
+    def sheet(self, tile: UInt8[np.ndarray, "side side 4"]) -> UInt8[np.ndarray, "rows columns 4"]:
+        sides = mip_sides(self.size).tolist()
+        mips = [expand(tile, sides[0])]
+        for side in sides[1:]:
+            mips.append(expand(mips[max(0, len(mips) - 2)], side))
+        return np.hstack([np.pad(mip, ((0, sides[0] - len(mip)), (0, 0), (0, 0)), mode="edge") for mip in mips])
+
+    def look_up(self, sheet: UInt8[np.ndarray, "rows columns 4"], rows: slice) -> list[Float32[np.ndarray, "rows W"]]:
+        """The sheet's four channels over some rows of the atlas, from 0 to 255."""
+        texels = cv2.remap(sheet, self.lookups[rows], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+        return [channel.astype(np.float32) for channel in cv2.split(texels)]
