@@ -1,0 +1,1 @@
+"""Data sets: registered heads with their labels and maps, as `headsmith train` reads them."""

@@ -1,0 +1,92 @@
+"""Gender and ageing where the open scans are silent: MakeHuman's targets, and soft tissue that we move ourselves."""
+
+import numpy as np
+from jaxtyping import Float
+
+from headsmith.core.surface import smoothstep
+from headsmith.training.registration.prior import Prior
+from headsmith.training.shape.sliders import blend_targets
+from headsmith.training.template.hm08 import Hm08Head
+
+Millimetres = tuple[float, float, float]
+# A swell: its centre on the left of the reference head, its radii, and how far it moves outwards and upwards.
+Swell = tuple[Millimetres, Millimetres, float, float]
+
+# From a woman to a man, beyond what the sources agree on. A bald head has no hair to tell them apart by.
+MALE_TARGETS = {
+    "eyebrows/eyebrows-trans:backward|forward": 0.25,
+    "eyebrows/eyebrows-trans:down|up": -0.2,
+    "chin/chin-width": 0.3,
+    "chin/chin-bones": 0.2,
+    "neck/measure-neck-circ": 0.2,
+}
+MALE_SWELLS: tuple[Swell, ...] = (((0, -135, -38), (9, 10, 20), 3.0, 0.0),)
+
+# Over 45 years, at an even pace.
+STEADY_TARGETS = {
+    "mouth/mouth-upperlip-volume": -0.3,
+    "mouth/mouth-lowerlip-volume": -0.25,
+    "mouth/mouth-upperlip-height": -0.2,
+    "mouth/mouth-lowerlip-height": -0.15,
+    "mouth/mouth-trans:down|up": -0.08,
+    "ears/*-ear-scale-vert": 0.3,
+    "ears/*-ear-lobe": 0.4,
+    "nose/nose-point:down|up": -0.25,
+    "nose/nose-volume": 0.15,
+    "nose/nose-scale-horiz": 0.15,
+    "eyes/*-eye-height2": -0.15,
+    "neck/neck-double": 0.35,
+}
+STEADY_SWELLS: tuple[Swell, ...] = (
+    ((43, -88, -8), (13, 15, 22), 2.0, -1.8),  # jowl
+    ((31, -46, 17), (9, 13, 14), 1.3, -1.0),  # the pad beside the nose
+    ((33, -15, 12), (12, 4.5, 12), 0.9, 0.0),  # eye bag
+    ((27, -22, 14), (13, 4, 12), -0.8, 0.0),  # tear trough
+    ((41, 10, 9), (10, 5, 12), 0.5, -1.0),  # the hood of the upper lid
+)
+# More of it from 40 on, growing with the square of the years.
+LATE_TARGETS = {
+    "mouth/mouth-angles:down|up": -0.2,
+    "mouth/mouth-upperlip-volume": -0.15,
+    "eyes/*-eye-bag": 0.4,
+    "eyes/*-eye-eyefold:down|up": -0.25,
+    "eyes/*-eye-corner1:down|up": -0.15,
+    "ears/*-ear-lobe": 0.3,
+    "cheek/*-cheek-trans:down|up": -0.3,
+}
+LATE_SWELLS: tuple[Swell, ...] = (
+    ((42, -92, -6), (11, 13, 20), 2.8, -3.0),  # jowl
+    ((25, -96, 14), (7, 11, 14), -1.6, 0.6),  # the notch before it
+    ((35, -60, 12), (7, 13, 14), 1.2, -0.8),  # the pad beside the mouth
+    ((54, -50, -12), (14, 14, 18), -2.2, 0.0),  # the hollow under the cheekbone
+    ((64, 22, -24), (16, 16, 17), -3.0, 0.0),  # temple
+    ((33, -16, 12), (12, 4.5, 12), 0.9, -0.4),  # eye bag
+    ((36, -25, 11), (14, 4.5, 12), -1.0, 0.0),  # the groove under it
+    ((20, 10, 14), (8, 4, 10), -0.9, 0.0),  # the hollow of the orbit
+    ((0, -118, -22), (15, 16, 22), 4.0, -1.0),  # wattle
+)
+MAKEHUMAN_AGEING = 0.55
+"""The share of MakeHuman's change from 25 to 90 years that the steady term takes."""
+
+
+def swells(prior: Prior, table: tuple[Swell, ...]) -> Float[np.ndarray, "V 3"]:
+    reference = prior.template.vertices * 1000.0
+    folded = np.c_[abs(reference[:, 0]), reference[:, 1:]]
+    outwards = prior.softened(prior.surface.normals, 4)
+    offsets = np.zeros_like(prior.mean)
+    for centre, radii, out, up in table:
+        reach = np.exp(-(((folded - centre) / radii) ** 2).sum(1) / 2)
+        offsets += reach[:, None] * (out * outwards + [0, up, 0]) / 1000
+    delicate = prior.softened(1 - prior.matchable, 3)
+    return prior.smoothed(offsets[None] * smoothstep(0.3, 0, delicate)[:, None], prior.exposed, 0.05)[0]
+
+
+def masculine(prior: Prior, head: Hm08Head) -> Float[np.ndarray, "V 3"]:
+    return blend_targets(head, MALE_TARGETS) + swells(prior, MALE_SWELLS)
+
+
+def ageing(prior: Prior, head: Hm08Head) -> Float[np.ndarray, "2 V 3"]:
+    """The steady and the late direction."""
+    steady = MAKEHUMAN_AGEING * (head.head(old=1) - head.head()) + blend_targets(head, STEADY_TARGETS)
+    late = blend_targets(head, LATE_TARGETS)
+    return np.array([steady + swells(prior, STEADY_SWELLS), late + swells(prior, LATE_SWELLS)])

@@ -1,0 +1,94 @@
+"""The default shape model: ICT's mean and variation, with cohort directions from VALID and MakeHuman."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+
+from headsmith.geometry.cohort_terms import AGEING, FIRST_ANCESTRY, GENDER, LATE_AGEING, term_count
+from headsmith.geometry.shape_model import ShapeBasis
+from headsmith.training.dataset.store import Dataset, HeadRecord
+from headsmith.training.registration.prior import Prior
+from headsmith.training.shape import authored
+from headsmith.training.shape.regression import label_terms, regress, twin_weights
+from headsmith.training.shape.sliders import slider_offsets
+from headsmith.training.shape.space import Offsets, ShapeSpace, centred
+from headsmith.training.template.hm08 import Hm08Head
+
+POPULATION_ARRAYS = "population"
+IDENTITY_MODES = 120
+MAKEHUMAN_RACES = {"african": "african", "asian": "asian", "european": "caucasian"}
+ASSUMED_MIX = {"european": 0.45, "asian": 0.17, "african": 0.13, "hispanic": 0.13, "middle_eastern": 0.08}
+"""ICT publishes no labels. This is our guess at who its mean head is the mean of; offsets are centred on it."""
+OTHER_SHARE = 0.02
+
+VALID_GENDER, MAKEHUMAN_GENDER = 0.55, 0.6
+VALID_ANCESTRY, MAKEHUMAN_ANCESTRY = 0.6, 0.3
+VALID_ANCESTRY_ALONE = 0.8
+MALE_SIZE = 0.065
+"""How much larger a man's face is than a woman's."""
+UNSCANNED_SHARE = 0.7
+"""How much is kept of the part of a sculpted direction that ICT's real faces never show."""
+REALISM_NOISE_METRES = 0.0003
+GENDER_NOISE_METRES = 0.0015
+COHORT_NOISE_METRES = 0.0006
+VALID_SMOOTHING = 1.5
+VALID_SPREAD = 0.35
+SLIDER_SPREAD = 0.2
+
+
+def open_shape_model(dataset: Dataset, heads: Sequence[HeadRecord], ancestries: Sequence[str]) -> ShapeBasis:
+    """`heads` are the wrapped heads to learn from; MakeHuman's are read from its own targets."""
+    population = dataset.arrays(POPULATION_ARRAYS)
+    prior = Prior(dataset.template, centred(dataset.template, population["mean"]), population["modes"])
+    space, head = ShapeSpace(prior), Hm08Head()
+    scanned = space.upright(prior.spread)
+    size = space.upright(prior.mean[None])
+
+    def plain(offsets: Offsets) -> Offsets:
+        """Symmetric, and with no change of size: the sources' sizes are their artists' choices."""
+        return space.upright(space.without((offsets + offsets[:, head.mirror] * (-1, 1, 1)) / 2, size))
+
+    wrapped = np.array([dataset.vertices(record) for record in heads]) - prior.mean
+    # Under hair and collars a wrap holds only the prior's guess, and ears are followed too loosely to learn from.
+    trust = prior.matchable * np.mean([dataset.found(record) for record in heads], axis=0) ** 2
+    trust *= (1 - 0.98 * prior.region("ears")) * (1 - 0.98 * prior.region("neck"))
+    wrapped = plain(prior.smoothed(wrapped, np.maximum(trust, 0.02 * prior.exposed), VALID_SMOOTHING))
+    weights = twin_weights(space.rows(wrapped))
+    cohorts = np.zeros((term_count(len(ancestries)), *prior.mean.shape))
+    _, cohorts, personal = regress(wrapped, label_terms(heads, ancestries), weights, cohorts)
+
+    gender = VALID_GENDER * cohorts[GENDER] + MAKEHUMAN_GENDER * (head.head(gender=1) - head.head(gender=0))
+    origins = slice(FIRST_ANCESTRY, FIRST_ANCESTRY + len(ancestries))
+    cohorts[GENDER], cohorts[origins] = gender, _ancestry(head, ancestries, cohorts[origins])
+    cohorts = plain(cohorts)
+    real = np.tensordot(space.explaining(scanned, cohorts, REALISM_NOISE_METRES), scanned, 1)
+    cohorts = plain(real + UNSCANNED_SHARE * (cohorts - real))
+    cohorts[GENDER] += MALE_SIZE * size[0] + plain(authored.masculine(prior, head)[None])[0]
+    cohorts[[AGEING, LATE_AGEING]] = plain(authored.ageing(prior, head))
+
+    sliders = slider_offsets(head)
+    spread = space.cohort_free(scanned, cohorts[[GENDER]], GENDER_NOISE_METRES)
+    extra = [VALID_SPREAD * personal * np.sqrt(weights / weights.sum())[:, None, None]]
+    extra.append(SLIDER_SPREAD * space.upright(sliders[:, 1] - sliders[:, 0]) / 2)
+    leading = [
+        GENDER,
+        AGEING,
+        *(FIRST_ANCESTRY + ancestries.index(name) for name in MAKEHUMAN_RACES if name in ancestries),
+    ]
+    spread = space.cohort_free(np.concatenate([spread, *extra]), cohorts[leading], COHORT_NOISE_METRES)
+    modes = space.principal(space.on_fixed_neck(spread), IDENTITY_MODES)
+    sliders = space.on_fixed_neck(sliders.reshape(-1, *prior.mean.shape)).reshape(sliders.shape)
+    return ShapeBasis(prior.mean, space.face, space.on_fixed_neck(cohorts), modes, sliders)
+
+
+def _ancestry(head: Hm08Head, ancestries: Sequence[str], valid: Offsets) -> Offsets:
+    """Each group's offset from ICT's mean. MakeHuman has three of the groups, and exaggerates them."""
+    offsets = VALID_ANCESTRY_ALONE * valid
+    shared = [number for number, name in enumerate(ancestries) if name in MAKEHUMAN_RACES]
+    if shared:
+        sculpted = np.array([head.head(races={MAKEHUMAN_RACES[ancestries[number]]: 1}) for number in shared])
+        both = VALID_ANCESTRY * valid[shared] + MAKEHUMAN_ANCESTRY * sculpted
+        offsets[shared] = both - both.mean(0) + offsets[shared].mean(0)
+    mix: Float[np.ndarray, " A"] = np.array([ASSUMED_MIX.get(name, OTHER_SHARE) for name in ancestries])
+    return np.asarray(offsets - np.average(offsets, 0, mix))
