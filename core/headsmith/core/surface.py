@@ -2,10 +2,11 @@
 
 import numpy as np
 import scipy.sparse as sparse
-from jaxtyping import Float, Float32, Int
+from jaxtyping import Float, Float32, Int, UInt8
 
 from headsmith.core.mesh import Morphs
 
+LEAST_WEIGHT = 1e-3
 LEAST_OFFSET_M = 2e-5
 LEAST_NORMAL_OFFSET = 0.012
 """About 0.7 degrees. A vertex that moves and turns less than these two is left out of a blendshape."""
@@ -22,10 +23,10 @@ def unit(vectors: Float[np.ndarray, "*shape 3"]) -> Float[np.ndarray, "*shape 3"
     return np.asarray(vectors / np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors)), 1e-20)[..., None])
 
 
-def corner_sums(faces: Int[np.ndarray, "T corners"], count: int) -> sparse.csr_array:
+def corner_sums(faces: Int[np.ndarray, "T corners"], count: int) -> sparse.csc_array:
     """The matrix that adds up, at each vertex, a value of the faces around it."""
-    columns = np.arange(faces.size) // faces.shape[1]
-    return sparse.csr_array((np.ones(faces.size, np.float32), (faces.ravel(), columns)), shape=(count, len(faces)))
+    starts = np.arange(0, faces.size + 1, faces.shape[1], dtype=np.int32)
+    return sparse.csc_array((np.ones(faces.size, np.float32), faces.ravel(), starts), shape=(count, len(faces)))
 
 
 def neighbour_mean(faces: Int[np.ndarray, "T corners"], count: int) -> sparse.csr_array:
@@ -80,6 +81,15 @@ def vertex_tangents(
     lost = ~tangents.any(1)
     tangents[lost] = unit(np.cross(normals[lost], np.eye(3)[abs(normals[lost]).argmin(1)]))
     return np.c_[tangents, np.where(sums[:, 3] < 0, -1, 1)].astype(np.float32)
+
+
+def strongest_joints(weights: Float[np.ndarray, "N J"]) -> tuple[UInt8[np.ndarray, "N 4"], Float32[np.ndarray, "N 4"]]:
+    """Each vertex's four strongest joints, and their weights, which add up to 1. An unused slot names joint 0."""
+    joints = np.argsort(-weights, axis=1, kind="stable")[:, :4]
+    shares = np.take_along_axis(weights, joints, 1).astype(np.float32)
+    used = shares > LEAST_WEIGHT
+    shares = np.where(used, shares, 0)
+    return (joints * used).astype(np.uint8), shares / shares.sum(1, keepdims=True)
 
 
 def pack_morphs(position_offsets: Float[np.ndarray, "S N 3"], normal_offsets: Float[np.ndarray, "S N 3"]) -> Morphs:

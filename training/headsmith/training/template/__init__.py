@@ -2,5 +2,6 @@
 
 from headsmith.training.template.build import build_template
 from headsmith.training.template.hm08 import Hm08Head
+from headsmith.training.template.rigging import build_rig
 
-__all__ = ["Hm08Head", "build_template"]
+__all__ = ["Hm08Head", "build_rig", "build_template"]

@@ -1,0 +1,97 @@
+"""Fitting the rig to one head: its neck pinned, its lips closed, its lids seated, and its shapes and joints."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from jaxtyping import Float, Float32
+
+from headsmith.core.mesh import Skeleton
+from headsmith.core.options import ShapeSet
+from headsmith.core.pack import Pack
+from headsmith.geometry.expressions import JAW_OPEN, MOUTH_CLOSE, Expressions, eye_rotations, lid_closings
+from headsmith.geometry.eyelids import Eyelids
+from headsmith.geometry.lips import Lips
+from headsmith.geometry.neck import Neck
+from headsmith.geometry.rigged_skin import JOINT_NAMES, RiggedSkin
+from headsmith.geometry.shape_names import ARKIT_NAMES, SIDES, VISEME_NAMES, arkit_shares
+from headsmith.geometry.stored import Stored
+
+RIG_ARRAYS = "rig"
+SHAPE_NAMES: dict[ShapeSet, tuple[str, ...]] = {"none": (), "arkit": ARKIT_NAMES, "visemes": ARKIT_NAMES + VISEME_NAMES}
+JOINT_PARENTS = (-1, 0, 1, 1, 1)
+HEAD_JOINT_OFFSET_M = (0.0, -0.018, -0.012)
+"""From midway between the tragi to the top of the spine."""
+PUPIL_RANGE_M = (0.051, 0.077)
+LEAST_OFFSET_M = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Rig(Stored):
+    neck: Neck
+    lips: Lips
+    left_eye: Eyelids
+    right_eye: Eyelids
+    expressions: Expressions
+    weights: Float32[np.ndarray, "V J"]
+
+    @classmethod
+    def load(cls, pack: Pack) -> Self:
+        return cls.from_arrays(pack.arrays(RIG_ARRAYS))
+
+    def fit(
+        self,
+        vertices: Float[np.ndarray, "V 3"],
+        shapes: ShapeSet = "arkit",
+        opening: Float[np.ndarray, "count 3"] | None = None,
+    ) -> RiggedSkin:
+        """Rig any head of the pack's topology. `opening` is that of a body, from `Neck.opening`."""
+        eyes = (self.left_eye, self.right_eye)
+        vertices = vertices.astype(float)
+        pupils = np.linalg.norm(np.subtract(*(eye.seat(vertices)[1] for eye in eyes)))
+        vertices = self.neck.pinned(vertices * (np.clip(pupils, *PUPIL_RANGE_M) / pupils), opening)
+        vertices[:, 1] += self.lips.closing(vertices)
+        centres, radii = np.empty((2, 3)), np.empty(2)
+        for index, eye in enumerate(eyes):
+            vertices[eye.zone], centres[index], radii[index] = eye.seat(vertices)
+
+        names = SHAPE_NAMES[shapes]
+        offsets, jaw_motions = self._shapes(vertices, centres, radii)
+        if shapes == "visemes":
+            shares = arkit_shares(VISEME_NAMES)
+            offsets = np.r_[offsets, np.einsum("ms,svc->mvc", shares, offsets)]
+            jaw_motions = np.r_[
+                jaw_motions, np.eye(3, 4) + np.einsum("ms,sij->mij", shares, jaw_motions - np.eye(3, 4))
+            ]
+        gazes = np.r_[eye_rotations(), np.broadcast_to(np.eye(3), (len(VISEME_NAMES), 2, 3, 3))]
+        return RiggedSkin(
+            vertices=vertices.astype(np.float32),
+            weights=self.weights,
+            skeleton=self._skeleton(vertices, centres),
+            eye_centers=centres.astype(np.float32),
+            eye_radii=radii.astype(np.float32),
+            shape_names=names,
+            shape_offsets=offsets[: len(names)],
+            jaw_motions=jaw_motions[: len(names)].astype(np.float32),
+            eye_rotations=gazes[: len(names)].astype(np.float32),
+        )
+
+    def _shapes(
+        self, vertices: Float[np.ndarray, "V 3"], centres: Float[np.ndarray, "2 3"], radii: Float[np.ndarray, " 2"]
+    ) -> tuple[Float32[np.ndarray, "52 V 3"], Float[np.ndarray, "52 3 4"]]:
+        offsets, jaw_motions = self.expressions.fit(vertices)
+        offsets[MOUTH_CLOSE, :, 1] += self.lips.closing(vertices + offsets[JAW_OPEN] + offsets[MOUTH_CLOSE])
+        for eye, side, centre, radius in zip((self.left_eye, self.right_eye), SIDES, centres, radii, strict=True):
+            closings = lid_closings(side)
+            near = np.flatnonzero(offsets[:, eye.zone].any((1, 2)) | closings.any(1))
+            block = np.ix_(near, eye.zone)
+            posed = eye.pose(vertices[eye.zone] - centre, offsets[block], closings[near], radius)
+            offsets[block] = posed * (abs(posed) > LEAST_OFFSET_M)
+        return offsets, jaw_motions
+
+    def _skeleton(self, vertices: Float[np.ndarray, "V 3"], eye_centres: Float[np.ndarray, "2 3"]) -> Skeleton:
+        ring = vertices[self.neck.ring]
+        neck = (ring.min(0) + ring.max(0)) / 2
+        head = vertices[self.expressions.tragi].mean(0) + HEAD_JOINT_OFFSET_M
+        positions = np.array([neck, head, self.expressions.pivot(vertices), *eye_centres], np.float32)
+        return Skeleton(JOINT_NAMES, np.array(JOINT_PARENTS, np.int32), positions)

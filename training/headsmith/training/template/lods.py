@@ -1,0 +1,67 @@
+"""The four levels of detail of a template's skin."""
+
+import numpy as np
+import scipy.sparse as sparse
+from jaxtyping import Int
+
+from headsmith.core.template import Template
+from headsmith.geometry.lod import SkinLod
+from headsmith.geometry.rig import Rig
+from headsmith.geometry.rigged_skin import RiggedSkin
+from headsmith.training.template.decimate import Decimator
+from headsmith.training.template.levels import Level
+from headsmith.training.template.subdivide import subdivide
+
+SKIN_TRIANGLES = (9000, 3000, 1000)
+"""The most at LODs 1 to 3, which leaves the rest of 14,000, 4,000 and 1,200 to the parts."""
+POSES = (("eyeBlinkLeft", "eyeBlinkRight", "jawOpen"), ("mouthSmileLeft", "mouthSmileRight", "browInnerUp"))
+POSE_WEIGHT = 0.4
+IMPORTANCE = {"face": 3.0, "nose": 3.0, "lips": 4.0, "eyelids": 5.0, "ears": -0.6, "mouth_interior": -0.97}
+LINES = ("upper_lip", "lower_lip", "upper_lid", "lower_lid", "upper_lashes", "lower_lashes")
+KEPT_CLEARANCE = 0.55
+"""How much of its ends' clearance from the eyeball the middle of a lid's edge keeps, open and shut."""
+MARGIN_DIP_M = 0.0005
+
+
+def _posed(skin: RiggedSkin, names: tuple[str, ...]) -> np.ndarray:
+    return np.asarray(skin.shape_offsets[[skin.shape_names.index(name) for name in names]].sum(0), float)
+
+
+def _decimator(template: Template, rig: Rig, skin: RiggedSkin) -> Decimator:
+    rest, regions = skin.vertices.astype(float), template.regions
+    poses = [_posed(skin, names) for names in POSES]
+    importance = 1 + sum(regions[name] * weight for name, weight in IMPORTANCE.items())
+    least, centres = np.full(len(rest), -np.inf), np.zeros((len(rest), 3))
+    for eye, centre, radius in zip((rig.left_eye, rig.right_eye), skin.eye_centers, skin.eye_radii, strict=True):
+        wanted = radius + KEPT_CLEARANCE * eye.clearance - MARGIN_DIP_M * (eye.clearance < MARGIN_DIP_M)
+        least[eye.zone], centres[eye.zone] = np.where(eye.socket, -np.inf, wanted), centre
+        importance[eye.zone[eye.socket]] = 0.05
+    from_eye = np.stack([rest, rest + poses[0]]) - centres
+
+    def above_eyeballs(triangles: Int[np.ndarray, "T 3"]) -> bool:
+        following = triangles[:, [1, 2, 0]]
+        middles = np.linalg.norm(from_eye[:, triangles] + from_eye[:, following], axis=-1)
+        return bool((middles >= least[triangles] + least[following]).all())
+
+    lines = [path for name, path in template.paths.items() if name.startswith(LINES)]
+    corners = [template.landmarks[f"mouth_corner_{side}"] for side in ("left", "right")]
+    locked = np.r_[template.paths["neck_ring"], corners]
+    features = np.c_[rest, *(POSE_WEIGHT * pose for pose in poses)]
+    return Decimator(template, features, importance, locked, lines, above_eyeballs)
+
+
+def make_lods(template: Template, rig: Rig, *, subdivided: bool) -> list[SkinLod]:
+    """LOD 0 is the template, `subdivided` or as it is. The last two have no sockets, and the last no mouth cavity."""
+    skin = rig.fit(rig.neck.mean)
+    rows = np.arange(len(template.polygons)).repeat(1 + (template.polygons[:, 2] != template.polygons[:, 3]))
+    corners = 4 * rows[:, None] + (template.polygons[rows, None] == template.triangles[..., None]).argmax(2)
+    identity = sparse.eye_array(len(skin.vertices), format="csr")
+    control = Level(identity, template.polygons, template.uvs[template.polygon_uvs], corners)
+
+    levels = [subdivide(template, skin.vertices.astype(float)) if subdivided else control]
+    decimator = _decimator(template, rig, skin)
+    for budget, hidden in zip(SKIN_TRIANGLES, (None, "eye_sockets", "mouth_interior"), strict=True):
+        if hidden:
+            decimator.remove(template.regions[hidden] > 0.75)
+        levels.append(decimator.reduce(budget) if hidden or len(template.triangles) > budget else control)
+    return [level.packed(template.paths["neck_ring"]) for level in levels]
