@@ -11,8 +11,8 @@ import numpy as np
 import scipy.sparse as sparse
 from jaxtyping import Float, Float32, Int, UInt8
 
-from headsmith.core.colorspace import hex_to_linear, linear_to_srgb
 from headsmith.core.grooming import Grooming
+from headsmith.core.linear_light import hex_to_linear, linear_to_srgb
 from headsmith.core.raster import AtlasRaster
 from headsmith.core.recipe import Recipe
 from headsmith.core.streams import stream

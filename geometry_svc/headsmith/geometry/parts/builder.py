@@ -2,13 +2,12 @@
 
 from functools import cached_property, lru_cache
 
-import scipy.sparse as sparse
-
 from headsmith.core.brow_hairs import grow_brows
 from headsmith.core.mesh import Material, Primitive
 from headsmith.core.pack import Pack
 from headsmith.core.recipe import Recipe
 from headsmith.core.template import Template
+from headsmith.geometry.lod import SkinLod
 from headsmith.geometry.parts.brows import BrowBed, brow
 from headsmith.geometry.parts.dentition import LOWER_JAW, UPPER_JAW, Jaw
 from headsmith.geometry.parts.eyeballs import SIDES, eyeball
@@ -53,5 +52,5 @@ class Parts:
         return tuple(assemble(material, each, len(skin.shape_names)) for material, each in pieces.items())
 
     def _make_brow_bed(self, lod: int) -> BrowBed:
-        template = self._template
-        return BrowBed(template.vertices, sparse.eye_array(len(template.vertices), format="csr"), template.triangles)
+        surface = SkinLod.load(self._pack, lod)
+        return BrowBed(self._template.vertices, surface.operator, surface.point_triangles)

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from headsmith.core.mesh import Material, Primitive
-from headsmith.core.surface import pack_morphs, vertex_tangents
+from headsmith.core.surface import pack_morphs, strongest_joints, vertex_tangents
 from headsmith.geometry.rigged_skin import JOINT_NAMES
 
 MM = 1e-3
@@ -82,8 +82,7 @@ def assemble(material: Material, pieces: Sequence[Piece], shape_count: int) -> P
     uvs = np.concatenate([piece.uvs for piece in pieces], dtype=np.float32)
     polygons = np.concatenate([piece.polygons + start for piece, start in zip(pieces, starts, strict=False)])
     triangles = triangulate(polygons)
-    joints = np.argsort(-weights, axis=1, kind="stable")[:, :4]
-    weights = np.take_along_axis(weights, joints, 1)
+    joints, shares = strongest_joints(weights)
     return Primitive(
         material=material,
         positions=positions,
@@ -92,7 +91,7 @@ def assemble(material: Material, pieces: Sequence[Piece], shape_count: int) -> P
         uvs=uvs,
         triangles=triangles.astype(np.int32),
         polygons=polygons.astype(np.int32),
-        joints=(joints * (weights > 0)).astype(np.uint8),
-        weights=weights / weights.sum(1, keepdims=True),
+        joints=joints,
+        weights=shares,
         morphs=replace(morphs, starts=morphs.starts[np.searchsorted(shapes, np.arange(shape_count + 1))]),
     )

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from jaxtyping import UInt8
 
-from headsmith.core.colorspace import hex_to_linear
+from headsmith.core.linear_light import hex_to_linear
 from headsmith.core.part_layout import EYE_DISTANCES_MM, EYE_UV_RADII, IRIS_RADIUS_MM
 from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep

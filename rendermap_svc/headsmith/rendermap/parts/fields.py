@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float, Float32, UInt8
 
-from headsmith.core.colorspace import linear_to_srgb
+from headsmith.core.linear_light import linear_to_srgb
 
 Field = Float[np.ndarray, "rows columns"]
 Image = Float[np.ndarray, "rows columns 3"]

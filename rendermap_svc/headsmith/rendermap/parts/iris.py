@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from headsmith.core.colorspace import LUMINANCE
+from headsmith.core.linear_light import LUMINANCE
 from headsmith.core.part_layout import IRIS_RADIUS_MM, PUPIL_RADIUS_MM
 from headsmith.core.surface import smoothstep
 from headsmith.rendermap.parts.fields import Field, Image, bell, mix, noise

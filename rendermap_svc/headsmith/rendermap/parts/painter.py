@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import UInt8
 
 from headsmith.core.brow_hairs import brow_shades
-from headsmith.core.colorspace import LUMINANCE, hex_to_linear
+from headsmith.core.linear_light import LUMINANCE, hex_to_linear
 from headsmith.core.maps import PartMaps
 from headsmith.core.options import Size
 from headsmith.core.pack import Pack

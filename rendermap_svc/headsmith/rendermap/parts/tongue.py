@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from jaxtyping import UInt8
 
-from headsmith.core.colorspace import hex_to_linear
+from headsmith.core.linear_light import hex_to_linear
 from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep
 from headsmith.rendermap.parts.fields import bell, encode_albedo, encode_bumps, encode_levels, mix, noise
