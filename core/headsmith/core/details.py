@@ -146,12 +146,12 @@ def draw_details(cohort: Cohort, skin: str, seed: int) -> Details:
         return float(np.interp(cohort.age + spread_years * (2 * tendency(name) - 1), years, values))
 
     balding = by_age("balding onset", 8, (24, 45, 75), (0, 0.6, 1)) * tendency("balding", (0, 0.5, 1), (0.1, 0.4, 1))
-    men_scalp = tendency("scalp_hair", (0, 0.12, 0.2, 1), (0.1, 0.3, 0.6, 1))
+    men_scalp = tendency("scalp_hair", (0, 0.12, 0.2, 1), (0.15, 0.3, 0.65, 1))
     women_scalp = tendency("scalp_hair", values=(0.85, 1))
     coiled = sum(share * HAIR_CURLS.get(name, 0) for name, share in cohort.ancestry.items())
     amounts = {
         "pores": tendency("pores", values=(0.25, 0.5)) + 0.2 * male + by_age("pore age", 0, (18, 60), (0, 0.2)),
-        "wrinkles": by_age("wrinkles", 4, (18, 28, 48, 72, 88), (0.03, 0.12, 0.45, 0.85, 1)),
+        "wrinkles": by_age("wrinkles", 4, (18, 28, 48, 72, 88), (0.02, 0.1, 0.52, 0.86, 1)),
         "freckles": tendency("freckles", (0, 0.7, 0.88, 1), (0, 0.12, 0.35, 0.9)) * (0.35 + 0.65 * fairness),
         "moles": tendency("moles", (0, 0.7, 1), (0.08, 0.35, 0.7)),
         "age_spots": by_age("age_spots", 9, (38, 55, 90), (0, 0.25, 0.95)),
@@ -161,7 +161,7 @@ def draw_details(cohort: Cohort, skin: str, seed: int) -> Details:
         "scalp_hair": male * men_scalp + (1 - male) * women_scalp,
         "hair_curl": min(1.0, coiled + tendency("hair_curl", (0, 0.7, 1), (0, 0.15, 0.5))),
         "balding": male * balding,
-        "greying": by_age("greying", 7, (32, 48, 60, 72, 85), (0, 0.18, 0.5, 0.85, 0.97)),
+        "greying": by_age("greying", 7, (32, 48, 60, 72, 85), (0, 0.25, 0.55, 0.87, 0.97)),
         "scars": tendency("scars", (0, 0.9, 1), (0, 0, 0.4)),
     }
     return Details(**{name: round(amount, 3) for name, amount in amounts.items()})

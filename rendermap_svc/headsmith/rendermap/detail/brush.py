@@ -34,6 +34,11 @@ class Layer:
         self.dots(places, 1.1 * radii_mm[:, None] / dabs**0.5, peaks / (2 * 1.1**2))
 
 
+def vary(rng: np.random.Generator, spread: float, shape: int | tuple[int, ...]) -> np.ndarray:
+    """Log-normal factors around 1, without the tails that would make one mark in thousands a wound."""
+    return np.asarray(np.exp(spread * rng.standard_normal(shape).clip(-2.2, 2.2)))
+
+
 def blot_shapes(rng: np.random.Generator, count: int, dabs: int, ragged: float) -> np.ndarray:
     """For each blot, complex places that evenly fill a lobed disc of radius about 1."""
     angles = GOLDEN_ANGLE * np.arange(dabs)

@@ -23,9 +23,9 @@ ROOTS_UNDER_LIGHT_SKIN = (1.25, 0.95, 0.68)
 ROOTS_UNDER_DARK_SKIN = (0.85, 0.85, 0.85)
 
 # The deviation of each kind of mottling, by the size of its grain in millimetres.
-MELANIN_MOTTLE = {1.0: 0.008, 2.0: 0.011, 4.0: 0.011, 8.0: 0.008}
-BLOOD_MOTTLE = {1.0: 0.012, 2.0: 0.017, 4.0: 0.017, 8.0: 0.014}
-UNDULATION_MM = {1.0: 0.008, 2.0: 0.02, 4.0: 0.04, 8.0: 0.06}
+MELANIN_MOTTLE = {1.0: 0.008, 2.0: 0.011, 4.0: 0.013, 8.0: 0.012}
+BLOOD_MOTTLE = {1.0: 0.012, 2.0: 0.017, 4.0: 0.017, 8.0: 0.016}
+UNDULATION_MM = {1.0: 0.014, 2.0: 0.036, 4.0: 0.075, 8.0: 0.1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,20 +74,21 @@ def mix_complexion(anatomy: Anatomy, recipe: Recipe, base: BaseMaps, layers: Lay
     rng, details = stream(recipe.skin_seed, "mottling"), recipe.details
     tone = float(tone_of(to_levels(recipe.colors.skin)))
     blood_visibility = 1 - 0.6 * tone
-    weathering = 0.75 + 0.5 * details.wrinkles + 0.35 * details.age_spots
+    weathering = 0.85 + 0.25 * details.wrinkles + 0.2 * details.age_spots
     melanin_noise, blood_noise = anatomy.noise(rng, MELANIN_MOTTLE), anatomy.noise(rng, BLOOD_MOTTLE)
-    ruddiness = rng.uniform(0.01, 0.07)
-    melanin = melanin_noise * (weathering * (1 + 0.5 * tone))
-    blood = (
-        blood_noise * (0.8 + 0.9 * anatomy["flush"]) * weathering + ruddiness * anatomy["flush"]
-    ) * blood_visibility
+    ruddiness = rng.uniform(0, 0.04)
+    flush = anatomy["flush"]
+    melanin = melanin_noise * (0.7 + 0.8 * flush + anatomy["lips"]) * (weathering * (1 + 0.9 * tone))
+    blood = blood_noise * (0.6 + 1.2 * flush + anatomy["lips"]) * weathering + ruddiness * flush
+    blood *= blood_visibility
 
     open_sky = anatomy["occlusion"]
     buried = smoothstep(0.5, 0.03, open_sky)
     folds_shade = anatomy.stitch(layers.shade.canvas.finish())
     shade = folds_shade + 0.16 * (1 - open_sky) + buried * (0.75 - 0.5 * anatomy["lips"] - 0.3 * anatomy["ears"])
     hair_darkness = float(np.interp(hair.dark.mean(), (30, 140), (1, 0.3))) * (1 - 0.7 * details.greying)
-    roots = hair_darkness * (hair.beard * (0.1 + 0.1 * details.stubble) + 0.24 * hair.scalp)
+    roots = hair.beard * (hair_darkness * (0.1 + 0.1 * details.stubble)) + hair.scalp * (0.24 * hair_darkness)
+    shade += 0.22 * details.scalp_hair**2 * hair.scalp
     root_color = np.add(
         np.multiply(ROOTS_UNDER_LIGHT_SKIN, 1 - tone), np.multiply(ROOTS_UNDER_DARK_SKIN, tone)
     ).tolist()
@@ -96,7 +97,7 @@ def mix_complexion(anatomy: Anatomy, recipe: Recipe, base: BaseMaps, layers: Lay
         for c, plane in enumerate(_tinted(anatomy, recipe, base))
     ]
 
-    undulation = anatomy.noise(rng, UNDULATION_MM) * (0.7 + 0.6 * details.wrinkles)
+    undulation = anatomy.noise(rng, UNDULATION_MM) * (0.95 + 0.2 * details.wrinkles)
     x, y = tilt_of(anatomy.stitch(layers.folds.canvas.finish()) + undulation, anatomy.inverse_metric)
     base_x, base_y, _ = cv2.split(expand(base.normal, FIELD_SIZE))
     clear = anatomy["clear_of_seams"]
@@ -104,6 +105,6 @@ def mix_complexion(anatomy: Anatomy, recipe: Recipe, base: BaseMaps, layers: Lay
 
     oiliness = rng.uniform(0.03, 0.09) * (1 - 0.4 * details.wrinkles)
     gloss = _unit_field(anatomy, base.gloss) + oiliness * anatomy["oil"] + 0.7 * blood_noise - 0.05 * hair.beard
-    specular = _unit_field(anatomy, base.specular) * (1 - 0.9 * buried) * (1 - 1.5 * folds_shade + 2 * melanin_noise)
+    specular = _unit_field(anatomy, base.specular) * (1 - 0.9 * buried) * (1 - 3 * folds_shade + 2 * melanin_noise)
     occlusion = np.maximum(smoothstep(-0.25, 0.95, open_sky) * (1 - folds_shade), 0.3 * anatomy["lips"])
     return Complexion(albedo, tilt, gloss, specular, occlusion, blood_visibility)

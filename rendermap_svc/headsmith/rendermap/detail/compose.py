@@ -18,12 +18,12 @@ STRIP_TEXELS = 2**17
 
 PORE_DEPTH_MM = 0.042
 RELIEF_DEPTH_MM = 0.0085
-HAIR_HEIGHT_MM = 0.035
+HAIR_HEIGHT_MM = 0.07
 MELANIN_GRAIN = 0.013
 BLOOD_GRAIN = 0.016
 # What a millimetre of depth adds to the melanin and the blood that is seen, and takes from gloss and specular.
-PORE_MELANIN, PORE_BLOOD, PORE_GLOSS, PORE_SPECULAR = 0.8, 0.55, 1.8, 5.5
-CREASE_SHARE = 0.75
+PORE_MELANIN, PORE_BLOOD, PORE_GLOSS, PORE_SPECULAR = 0.8, 0.25, 1.8, 5.5
+CREASE_SHARE = 0.6
 """A crease counts for this share of a pore that is as deep."""
 HAIR_GLOSS = 0.36
 HAIR_SPECULAR = 0.22
@@ -119,6 +119,9 @@ class Composition:
         """The optical depth of the dark and of the light hairs of the scalp and beard."""
         crop_dark, crop_light, stubble_dark, stubble_light = self.patches.look_up(self.hair_sheet, strip.rows)
         scalp, beard = strip.expand(self.hair.scalp), strip.expand(self.hair.beard)
+        # Toward a hairline the faintest hairs go first, so that it ends in single hairs and not in a blur.
+        lost = (1 - scalp) * self.hair.thinning
+        crop_dark, crop_light = (np.maximum(crop - lost, 0) for crop in (crop_dark, crop_light))
         dark = (crop_dark * scalp + stubble_dark * beard) * (1 / HAIR_LEVELS)
         light = (crop_light * scalp + stubble_light * beard) * strip.expand(self.hair.sheen) * (1 / HAIR_LEVELS)
         return dark, light
@@ -149,7 +152,7 @@ class Composition:
             plane += cv2.addWeighted(covered, dark_level, light, light_level - dark_level, 0)
         strip.write(maps.albedo, albedo, scale=1)
 
-        depth = depth * bare - HAIR_HEIGHT_MM * (covered + light)
+        depth = depth * bare - HAIR_HEIGHT_MM * (cv2.sqrt(total + 0.1) + light)
         x, y = tilt_of(depth, [strip.expand(field) for field in self.anatomy.inverse_metric])
         x += strip.expand(self.complexion.tilt[0])
         y += strip.expand(self.complexion.tilt[1])

@@ -5,7 +5,7 @@ import numpy as np
 from headsmith.core.recipe import Recipe
 from headsmith.core.streams import stream
 from headsmith.rendermap.detail.anatomy import Anatomy, Uvs
-from headsmith.rendermap.detail.brush import Layers
+from headsmith.rendermap.detail.brush import Layers, vary
 
 HALF_STEPS = 3
 TAPER = np.array([0, 0.6, 0.95, 1, 0.95, 0.6, 0])
@@ -34,12 +34,12 @@ def _crepe(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "crepe")
     middles = anatomy.scatter(rng, 22, anatomy["crepe"])
     count, slackness = len(middles), anatomy["crepe"].take(anatomy.texels(middles))
-    sizes = rng.lognormal(0, 0.38, count)
+    sizes = vary(rng, 0.38, count)
     # Most lines cross the grain slightly, to one side or the other. A few cut across it, and close the mesh.
     askew = rng.choice((-0.3, 0.3, 0, 1.2), count, p=(0.3, 0.3, 0.3, 0.1)) + rng.normal(0, 0.12, count)
     points = _trace(anatomy, rng, middles, 7 * sizes * np.where(askew > 0.8, 0.55, 1), askew, 0.13)
     grown = np.maximum(0.1 + recipe.details.wrinkles - 0.5 * rng.random(count), 0)
-    depths = (0.042 * grown * sizes * (0.45 + 0.7 * slackness))[:, None] * TAPER
+    depths = (0.055 * grown * sizes * (0.45 + 0.7 * slackness))[:, None] * TAPER
     layers.creases.lines(points, 0.2 * sizes[:, None] ** 0.7, depths)
     layers.folds.lines(points[:, ::2], 0.65 * sizes[:, None], 0.8 * depths[:, ::2])
 
@@ -47,13 +47,13 @@ def _crepe(layers: Layers, recipe: Recipe) -> None:
 def _lips(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "lip lines")
     middles = anatomy.scatter(rng, 34, anatomy["lips"] ** 4)
-    sizes = rng.lognormal(0, 0.45, len(middles)).clip(0, 2.2)
+    sizes = vary(rng, 0.45, len(middles))
     points = _trace(anatomy, rng, middles, 4.2 * sizes, rng.normal(0, 0.13, len(middles)), 0.12)
     depths = (0.028 + 0.022 * recipe.details.wrinkles) * sizes[:, None] * TAPER
     layers.creases.lines(points, 0.15 * sizes[:, None] ** 0.6, depths * anatomy["lips"].take(anatomy.texels(points)))
 
     middles = anatomy.scatter(rng, 11, anatomy["purse"])
-    sizes = rng.lognormal(0, 0.3, len(middles))
+    sizes = vary(rng, 0.3, len(middles))
     points = _trace(anatomy, rng, middles, 9 * sizes, rng.normal(0, 0.1, len(middles)), 0.12)
     # A beard's roots keep the upper lip firm.
     grown = max(0.0, recipe.details.wrinkles - 0.45) * (1.9 - 0.9 * recipe.cohort.gender)

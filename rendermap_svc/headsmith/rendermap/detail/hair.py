@@ -14,8 +14,9 @@ from headsmith.core.surface import smoothstep
 from headsmith.rendermap.detail.anatomy import HAIRLINE_REACH_MM, Anatomy, Field
 from headsmith.rendermap.detail.brush import Layer
 from headsmith.rendermap.detail.canvas import Canvas
+from headsmith.rendermap.detail.tiles import HAIR_LEVELS
 
-WHITE_HAIR = (186.0, 182.0, 175.0)
+WHITE_HAIR = (194.0, 190.0, 184.0)
 BALDNESS_RANGE = 1.5
 """The `baldness` field's 1, in units of the `balding` control."""
 # Cards stand over the painted brows, so the paint need not be opaque.
@@ -29,6 +30,8 @@ class Hair:
     beard: Field
     sheen: Field
     """A factor on the light hairs, so that the crop is not one flat tone."""
+    thinning: float
+    """The optical depth, in the tile's levels, that the crop loses where it is sparsest."""
     dark: Float[np.ndarray, " 3"]
     """sRGB levels, like `light`."""
     light: Float[np.ndarray, " 3"]
@@ -38,22 +41,32 @@ class Hair:
         rng, details, gender = stream(recipe.skin_seed, "hairline"), recipe.details, recipe.cohort.gender
         uneven = anatomy.noise(rng, {1.0: 0.6, 2.0: 0.5, 4.0: 0.4, 8.0: 0.4, 16.0: 0.3})
         inside_mm = (
-            (anatomy["scalp"] - 0.5) * (2 * HAIRLINE_REACH_MM) + 0.9 * uneven + (rng.uniform(-2, 3) - 2 * gender)
+            (anatomy["scalp"] - 0.5) * (2 * HAIRLINE_REACH_MM) + 0.9 * uneven + (rng.uniform(-1, 4) - 2 * gender)
+        )
+        inside_mm -= (
+            (5 * gender + 12 * details.balding) * anatomy["temples"] * smoothstep(1.0, 0.4, anatomy["baldness"])
         )
         # Even a young man's temples are squarer than a woman's.
         spared = BALDNESS_RANGE * anatomy["baldness"] + 0.012 * uneven - (details.balding + 0.2 * gender - 0.14)
-        thinning = smoothstep(-0.02 - 0.1 * details.balding, 0.1 + 0.22 * details.balding, spared)
-        scalp = (smoothstep(-6, 11, inside_mm) * thinning) ** 1.7 * min(1.0, 6 * details.scalp_hair)
+        thinning = smoothstep(-0.05 - 0.4 * details.balding, 0.13 + 0.5 * details.balding, spared)
+        scalp = (smoothstep(-7, 13, inside_mm) * thinning) ** 1.2 * anatomy["taper"] * min(1.0, 6 * details.scalp_hair)
         sparse = rng.uniform(0, 0.3)
         beard = (anatomy["beard"] * (1 + 0.13 * uneven) - sparse).clip(0) * (
             min(1.0, 5 * details.stubble) / (1 - sparse)
         )
 
         brows = to_levels(recipe.colors.brows)
-        lit = 1.4 * brows + 10
-        whiteness = min(1.0, 1.2 * details.greying / (0.2 + 0.8 * details.greying))
+        lit = 1.2 * brows + 16
+        whiteness = details.greying / (0.25 + 0.75 * details.greying)
         sheen = 1 + 0.16 * uneven + details.greying * (1 - details.greying) * (3 * anatomy["temples"] - 0.9)
-        return cls(scalp, beard, sheen.clip(0.1), 0.9 * brows, np.minimum(lit + whiteness * (WHITE_HAIR - lit), 255))
+        return cls(
+            scalp,
+            beard,
+            sheen.clip(0.1),
+            0.5 * HAIR_LEVELS * details.scalp_hair**2,
+            0.8 * brows,
+            np.minimum(lit + whiteness * (WHITE_HAIR - lit), 255),
+        )
 
 
 def paint_brows(anatomy: Anatomy, brows: BrowHairs, hair: Hair, size: int) -> list[Float32[np.ndarray, "H W"]]:

@@ -9,7 +9,7 @@ import numpy as np
 from headsmith.core.recipe import Recipe
 from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep
-from headsmith.rendermap.detail.brush import Layers, blot_shapes, waver
+from headsmith.rendermap.detail.brush import Layers, blot_shapes, vary, waver
 
 # Where scars fall, in the chart: brow, cheek, chin, forehead, upper lip, temple and jaw.
 SCAR_SITES_MM = (42 + 24j, 52 - 34j, 12 - 94j, 22 + 46j, 12 - 52j, 68 + 4j, 66 - 70j)
@@ -20,8 +20,8 @@ def _freckles(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng, amount = layers.anatomy, stream(recipe.skin_seed, "freckle places"), recipe.details.freckles
     centers = anatomy.scatter(rng, 30, anatomy["freckles"])
     count = len(centers)
-    radii, shapes = 0.52 * rng.lognormal(0, 0.38, count), blot_shapes(rng, count, 7, 0.3)
-    peaks = (0.05 + 0.06 * amount) * rng.lognormal(0, 0.45, (count, 1))
+    radii, shapes = 0.52 * vary(rng, 0.38, count), blot_shapes(rng, count, 7, 0.3)
+    peaks = (0.05 + 0.06 * amount) * vary(rng, 0.45, (count, 1))
     shown = rng.random(count) < amount**1.2
     layers.melanin.blots(centers[shown], shapes[shown], radii[shown], peaks[shown])
 
@@ -30,7 +30,7 @@ def _moles(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "mole places")
     centers = anatomy.scatter(rng, 0.16, (1 - anatomy["lips"]) * (1 - anatomy["eyelids"]))
     count = len(centers)
-    radii, shapes = (0.55 * rng.lognormal(0, 0.48, count)).clip(0, 2.2), blot_shapes(rng, count, 24, 0.1)
+    radii, shapes = (0.55 * vary(rng, 0.48, count)), blot_shapes(rng, count, 24, 0.1)
     darkness = rng.uniform(0.14, 0.5, (count, 1)) * np.linspace(1.2, 0.8, 24)
     raised = rng.random(count) * smoothstep(0.5, 1.2, radii)
     shown = rng.random(count) < recipe.details.moles
@@ -44,11 +44,11 @@ def _age_spots(layers: Layers, recipe: Recipe) -> None:
     for per_cm2, radius_mm, dabs in ((0.42, 2.1, 64), (5.0, 0.7, 10)):
         centers = anatomy.scatter(rng, per_cm2, anatomy["sun"])
         count = len(centers)
-        radii, shapes = radius_mm * rng.lognormal(0, 0.4, count).clip(0, 2.4), blot_shapes(rng, count, dabs, 0.24)
+        radii, shapes = radius_mm * vary(rng, 0.4, count), blot_shapes(rng, count, dabs, 0.24)
         grown = smoothstep(0, 0.35, recipe.details.age_spots - 0.85 * rng.random(count))
         # One in seven has lost its pigment instead.
-        peaks = rng.lognormal(-2.35, 0.4, count) * grown * np.where(rng.random(count) < 1 / 7, -0.5, 1)
-        speckled = peaks[:, None] * rng.lognormal(0, 0.3, (count, dabs))
+        peaks = 0.07 * vary(rng, 0.4, count) * grown * np.where(rng.random(count) < 1 / 7, -0.5, 1)
+        speckled = peaks[:, None] * vary(rng, 0.3, (count, dabs))
         layers.melanin.blots(centers[grown > 0], shapes[grown > 0], radii[grown > 0], speckled[grown > 0])
 
 
@@ -57,10 +57,10 @@ def _blemishes(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "blemishes")
     coarseness = 0.5 + recipe.details.pores
     centers = anatomy.scatter(rng, 5, anatomy["pores"])
-    layers.melanin.dots(centers, 0.26 * rng.lognormal(0, 0.4, len(centers)), rng.lognormal(-2.9, 0.55, len(centers)))
+    layers.melanin.dots(centers, 0.26 * vary(rng, 0.4, len(centers)), 0.055 * vary(rng, 0.55, len(centers)))
     centers = anatomy.scatter(rng, 2.2, anatomy["pores"])
-    sigmas, sizes = 0.42 * rng.lognormal(0, 0.35, len(centers)), coarseness * rng.lognormal(0, 0.55, len(centers))
-    layers.blood.dots(centers, 1.3 * sigmas, 0.045 * sizes)
+    sigmas, sizes = 0.42 * vary(rng, 0.35, len(centers)), coarseness * vary(rng, 0.55, len(centers))
+    layers.blood.dots(centers, 1.3 * sigmas, 0.03 * sizes)
     layers.creases.dots(centers, sigmas, 0.06 * sigmas * sizes * rng.choice((-1, -1, 1), len(centers)))
 
 
@@ -71,7 +71,7 @@ def _veins(layers: Layers, recipe: Recipe) -> None:
     headings = rng.uniform(0, 2 * np.pi, (count, 1)) + 0.75 * waver(rng, count, points, 1.8)
     paths = anatomy.step(starts[:, None], (rng.uniform(0.2, 0.6, (count, 1)) * np.exp(1j * headings)).cumsum(axis=1))
     redness = rng.uniform(0.3, 1.2) * np.interp(recipe.cohort.age, (20, 80), (0.06, 0.17))
-    layers.blood.lines(paths, 0.09, redness * rng.lognormal(0, 0.45, (count, 1)) * np.hanning(points) ** 0.5)
+    layers.blood.lines(paths, 0.09, redness * vary(rng, 0.45, (count, 1)) * np.hanning(points) ** 0.5)
 
 
 def _scars(layers: Layers, recipe: Recipe) -> None:

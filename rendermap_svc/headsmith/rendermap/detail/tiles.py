@@ -10,6 +10,7 @@ from jaxtyping import Float, Float32, UInt8
 from headsmith.core.details import Details
 from headsmith.core.streams import stream
 from headsmith.rendermap.detail.anatomy import expand
+from headsmith.rendermap.detail.brush import vary
 from headsmith.rendermap.detail.canvas import Canvas
 from headsmith.rendermap.detail.patches import TILE_MM
 
@@ -19,7 +20,7 @@ PORE_LEVELS = 60.0
 """The depth of a typical pore, in levels."""
 GRAIN_LEVELS = 22.0
 """One deviation of the other skin channels."""
-HAIR_LEVELS = 50.0
+HAIR_LEVELS = 36.0
 """An optical depth of 1."""
 
 PORE_SPACING_MM = 0.72
@@ -29,11 +30,10 @@ FURROW_SIGMA_MM = 0.075
 GRAIN_CELLS = 256
 STUBBLE_PER_MM2 = 0.75
 STUBBLE_SIGMA_MM = 0.05
-SCALP_HAIRS_PER_MM2 = 1.3
-SCALP_SIGMA_MM = 0.06
-TUFTS_PER_MM2 = 0.13
+SCALP_HAIRS_PER_MM2 = 1.9
+SCALP_SIGMA_MM = 0.05
 # Even hair with no grey in it has this share of lighter hairs, which catch the light.
-LIGHT_SHARE = 0.2
+LIGHT_SHARE = 0.22
 
 Plane = Float32[np.ndarray, "side side"]
 
@@ -69,7 +69,7 @@ def skin_tile(seed: int, details: Details, side: int) -> UInt8[np.ndarray, "side
     """The depth of pores, the depth of the fine relief between them, and the grain of melanin and of blood."""
     rng = stream(seed, "skin grain")
     places = _places(rng, PORE_SPACING_MM**-2)
-    sizes = rng.lognormal(0, 0.33, len(places)).clip(0, 2.1)
+    sizes = vary(rng, 0.33, len(places))
     # Pores sag into short grooves with age.
     slant = (0.06 + 0.16 * details.wrinkles) * sizes * np.exp(1j * rng.normal(0, 0.5, len(places)))
     pores = Canvas(side)
@@ -81,7 +81,7 @@ def skin_tile(seed: int, details: Details, side: int) -> UInt8[np.ndarray, "side
     headings = rng.choice((-0.45, 0.45, 0.0), len(places)) + rng.normal(0, 0.2, len(places))
     reach = rng.uniform(0.7, 1.9, len(places)) * np.exp(1j * headings)
     furrows = Canvas(side)
-    depths = rng.lognormal(0, 0.4, (len(places), 1)) * (0, 1, 1, 0)
+    depths = vary(rng, 0.4, (len(places), 1)) * (0, 1, 1, 0)
     furrows.stroke(_points(places[:, None] + reach[:, None] * (-1, -0.4, 0.4, 1)), FURROW_SIGMA_MM / TILE_MM, depths)
     relief = 1.1 * furrows.finish() + _enlarge(_grain(rng, {0.22: 0.7, 0.45: 1.0}, stretch=1.25), side)
 
@@ -111,7 +111,7 @@ def _stubble(seed: int, details: Details, side: int) -> list[Plane]:
     headings = np.pi / 2 + rng.normal(0, 0.3 + 0.5 * details.hair_curl, (count, 1))
     headings = headings + rng.normal(0, 0.15 + 0.8 * details.hair_curl * details.stubble, (count, 1)) * (0, 0, 1)
     paths = roots[:, None] + length_mm[:, None] * (0, 0.5, 1) * np.exp(1j * headings)
-    depths = rng.lognormal(0.35, 0.35, (count, 1)) * (1, 1, 0.6)
+    depths = 1.42 * vary(rng, 0.35, (count, 1)) * (1, 1, 0.6)
     return _hairs(paths, STUBBLE_SIGMA_MM, depths, rng.random(count) < 0.05 + 0.9 * details.greying, side)
 
 
@@ -119,17 +119,20 @@ def _crop(seed: int, details: Details, side: int) -> list[Plane]:
     rng = stream(seed, "scalp hairs")
     roots, curl = _places(rng, SCALP_HAIRS_PER_MM2), details.hair_curl
     count = len(roots)
-    length_mm = np.interp(details.scalp_hair, (0, 0.3, 0.6, 1), (0.1, 0.5, 3, 6.5)) * rng.uniform(0.6, 1.3, (count, 1))
+    length_mm = np.interp(details.scalp_hair, (0, 0.3, 0.6, 1), (0.1, 0.5, 3, 7.5)) * rng.uniform(0.6, 1.3, (count, 1))
     # Neighbours lean together, in tufts.
     sway = _grain(rng, {1.3: 1.0}, stretch=0.7)
     cells = (_points(roots) * GRAIN_CELLS).astype(int).clip(0, GRAIN_CELLS - 1)
-    headings = np.pi / 2 + (0.16 + 1.2 * curl**2) * sway[cells[:, 1], cells[:, 0]] + rng.normal(0, 0.1 + curl**2, count)
+    headings = np.pi / 2 + (0.2 + 1.2 * curl**2) * sway[cells[:, 1], cells[:, 0]] + rng.normal(0, 0.14 + curl**2, count)
     turns = rng.normal(0, 0.25, (count, 1)) + 7 * curl**2 * rng.choice((-1, 1), (count, 1))
     steps = np.exp(1j * (headings[:, None] + turns * np.linspace(-0.5, 0.5, 6))) * length_mm / 6 * (1 - 0.3 * curl)
     paths = roots[:, None] + np.c_[np.zeros(count), steps.cumsum(axis=1)] - steps.sum(axis=1, keepdims=True) / 2
-    depths = rng.lognormal(0.1, 0.45, (count, 1)) * (0.9, 1, 1, 1, 0.9, 0.7, 0.3)
-    light = rng.random(count) < LIGHT_SHARE + (0.92 - LIGHT_SHARE) * details.greying
-    return _hairs(paths, SCALP_SIGMA_MM, depths, light, side)
+    depths = 1.5 * vary(rng, 0.45, (count, 1)) * (0.9, 1, 1, 1, 0.9, 0.7, 0.3)
+    light = rng.random(count) < LIGHT_SHARE + (0.68 - LIGHT_SHARE) * details.greying
+    # Light scatters through a mat of hair, and most through a coiled one, which evens it out.
+    scattered = 0.15 + 0.3 * curl
+    planes = _hairs(paths, SCALP_SIGMA_MM, depths, light, side)
+    return [cv2.addWeighted(plane, 1 - scattered, plane, 0, scattered * float(plane.mean())) for plane in planes]
 
 
 def hair_tile(seed: int, details: Details, side: int) -> UInt8[np.ndarray, "side side 4"]:

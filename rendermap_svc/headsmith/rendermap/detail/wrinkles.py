@@ -14,8 +14,6 @@ from headsmith.rendermap.detail.brush import Layers, waver
 
 POINTS = 48
 ALONG = np.linspace(0, 1, POINTS)
-SHADE_PER_MM = 0.22
-"""How much a fold darkens for its depth. Game renderers cast no shadow from a normal map."""
 
 
 @dataclass(frozen=True)
@@ -31,18 +29,20 @@ class Section:
     bulge_sigma: float = 3.0
     wander: float = 0.25
     branches: int = 2
+    shade: float = 0.16
+    """How much each millimetre of the trough darkens the skin. Renderers cast no shadow from a normal map."""
 
 
-FOREHEAD = Section(0.075, 0.3, 0.2, 1.3, bulge=0.06, bulge_sigma=2.2, wander=0.45, branches=5)
-GLABELLA = Section(0.13, 0.33, 0.42, 1.5, bulge=0.25)
-CROWS_FOOT = Section(0.1, 0.24, 0.2, 0.85, bulge=0.07, bulge_sigma=1.3)
-LID = Section(0.075, 0.19, 0.1, 0.6, wander=0.13, branches=1)
-EYE_BAG = Section(0.055, 0.32, 0.42, 1.5, bulge=0.6, bulge_sigma=2.4, wander=0.2)
-NASOLABIAL = Section(0.13, 0.42, 0.6, 1.7, bulge=1.1, bulge_sigma=4.2)
-MARIONETTE = Section(0.11, 0.38, 0.55, 1.7, bulge=0.8, bulge_sigma=3.8)
-CHEEK = Section(0.075, 0.3, 0.22, 1.3, bulge=0.1, bulge_sigma=2.2, wander=0.45, branches=3)
-HOLLOW = Section(0.0, 1.0, 0.55, 3.8, bulge=0.3, bulge_sigma=5.0, branches=0)
-NECK = Section(0.09, 0.36, 0.3, 1.6, bulge=0.15, wander=0.7, branches=4)
+FOREHEAD = Section(0.09, 0.3, 0.1, 1.0, bulge=0.03, bulge_sigma=2.2, wander=0.45, branches=5, shade=0.3)
+GLABELLA = Section(0.15, 0.33, 0.5, 1.4, bulge=0.3)
+CROWS_FOOT = Section(0.12, 0.24, 0.26, 0.85, bulge=0.1, bulge_sigma=1.3)
+LID = Section(0.09, 0.19, 0.13, 0.6, wander=0.13, branches=1, shade=0.3)
+EYE_BAG = Section(0.07, 0.32, 0.6, 1.4, bulge=0.8, bulge_sigma=2.4, wander=0.2)
+NASOLABIAL = Section(0.16, 0.42, 0.85, 1.7, bulge=1.6, bulge_sigma=4.2, shade=0.14)
+MARIONETTE = Section(0.13, 0.38, 0.8, 1.7, bulge=1.2, bulge_sigma=3.8, shade=0.13)
+CHEEK = Section(0.1, 0.3, 0.34, 1.3, bulge=0.16, bulge_sigma=2.2, wander=0.45, branches=3, shade=0.13)
+HOLLOW = Section(0.0, 1.0, 0.9, 3.8, bulge=0.5, bulge_sigma=5.0, branches=0, shade=0.06)
+NECK = Section(0.07, 0.36, 0.32, 1.6, bulge=0.2, wander=0.6, branches=3, shade=0.12)
 
 
 def _curve(*knots: complex) -> np.ndarray:
@@ -66,7 +66,7 @@ class Engraver:
 
     def grown(self, onset: float) -> float:
         """The strength of a line that first shows at this much `wrinkles`."""
-        return float(self._proneness * max(0.0, (self._amount - onset) / (1 - onset)) ** 0.9)
+        return float(self._proneness * max(0.0, (self._amount - onset) / (1 - onset)) ** 0.72)
 
     def jitter(self, mm: float) -> complex:
         return complex(*self.rng.normal(0, mm, 2))
@@ -80,9 +80,9 @@ class Engraver:
         rng = self.rng
         length = np.abs(np.diff(line)).sum()
         left = 1j * np.gradient(line) / np.abs(np.gradient(line))
-        slow, quick = waver(rng, 2, POINTS, length / 22), waver(rng, 2, POINTS, min(length / 5, POINTS / 5))
-        line = line + left * section.wander * (slow[0] + 0.3 * quick[0])
-        strength = strength * np.exp(0.22 * slow[1])
+        slow, quick = waver(rng, 2, POINTS, length / 40), waver(rng, 2, POINTS, min(length / 7, POINTS / 5))
+        line = line + left * section.wander * (slow[0] + 0.2 * quick[0])
+        strength = strength * np.exp(0.16 * slow[1])
 
         # A branch runs with the crease, and then peels away from it.
         parting = ALONG - rng.uniform(0.15, 0.85, (section.branches, 1))
@@ -98,20 +98,20 @@ class Engraver:
             return self._layers.anatomy.from_chart(np.stack([lines.real * (1 - 2 * mirrored), lines.imag], axis=-1))
 
         # The crease comes later than the trough, and breaks up along its length.
-        crease = strength * np.minimum(strength + 0.45, 1) * np.exp(0.3 * quick[1])
+        crease = strength * np.minimum(strength + 0.45, 1) * np.exp(0.2 * quick[1])
         creases = section.crease_depth * np.vstack([crease, 0.6 * strength * fading])
         points = uvs(np.vstack([line, branches, line + left * 1.35 * section.bulge_sigma]))
         self._layers.creases.lines(points[:-1], section.crease_sigma * (0.75 + 0.3 * strength), creases)
         troughs = np.outer((section.trough_depth, -section.bulge), strength)
         self._layers.folds.lines(points[[0, -1]], np.array([[section.trough_sigma], [section.bulge_sigma]]), troughs)
-        self._layers.shade.lines(points[:1], section.trough_sigma, SHADE_PER_MM * troughs[:1])
+        self._layers.shade.lines(points[:1], section.trough_sigma, section.shade * troughs[:1])
 
 
 def _forehead(pen: Engraver) -> None:
     rng = pen.rng
-    dip, arch, spacing = rng.uniform(-0.5, 2.8), rng.uniform(2, 7), rng.uniform(6, 8.5)
-    lowest = rng.uniform(28, 32)
-    for row, onset in enumerate((0.2, 0.05, 0.1, 0.28, 0.5)):
+    dip, arch, spacing = rng.uniform(-0.5, 2.8), rng.uniform(2, 7), rng.uniform(7.5, 9.5)
+    lowest = rng.uniform(27, 31)
+    for row, onset in enumerate((0.2, 0.08, 0.14, 0.4)):
         height, tilt = lowest + spacing * row + rng.normal(0, 0.7), rng.normal(0, 0.015)
         # A furrow is two or three lines that pass one another.
         breaks = np.sort(rng.uniform(-30, 30, rng.integers(1, 3)))
@@ -194,11 +194,11 @@ def _cheeks(pen: Engraver) -> None:
 def _neck(pen: Engraver) -> None:
     rng = pen.rng
     for height, youth, onset in (
-        (-112, 0, 0.35),
+        (-112, 0, 0.5),
         (-121, 0.12, 0.1),
-        (-130, 0, 0.45),
+        (-130, 0, 0.6),
         (-139, 0.15, 0.1),
-        (-152, 0, 0.3),
+        (-152, 0, 0.45),
     ):
         height += rng.normal(0, 1.5)
         for start, end in ((-190, -40), (-75, 75), (40, 190)):
@@ -206,7 +206,9 @@ def _neck(pen: Engraver) -> None:
             line = arcs + 1j * (height + rng.normal(0, 1.2) + 36 * smoothstep(0, 230, np.abs(arcs)))
             pen.cut(NECK, line, (youth + pen.grown(onset)) * rng.uniform(0.6, 1.1) * _taper(0.3, 0.3))
     for height in (-84, -98, -113):
-        pen.pair(NECK, _curve(180 - 7j, 235, 282 + 1j) + 1j * height + pen.jitter(2), pen.grown(0.3) * _taper(0.5, 0.1))
+        pen.pair(
+            NECK, _curve(180 - 7j, 235, 282 + 1j) + 1j * height + pen.jitter(2), 0.7 * pen.grown(0.4) * _taper(0.5, 0.1)
+        )
     # The two cords of the platysma stand out on an old throat.
     pen.pair(HOLLOW, _curve(24 - 112j, 34 - 135j, 40 - 170j), 1.5 * pen.grown(0.5) * _taper())
 

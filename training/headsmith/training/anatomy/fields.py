@@ -9,8 +9,8 @@ from headsmith.training.anatomy.texels import Texels
 
 # A full, rounded hairline, from the forehead over the temple, sideburn and ear to the nape.
 HAIRLINE_MM = (
-    *((0, 65), (8, 66.5), (20, 67), (36, 64.5), (52, 58), (65, 49), (73, 38), (77, 28), (85, 18), (96, 8), (105, -4)),
-    *((111, -17), (117, -27), (122, -22), (123, -8), (127, 4), (137, 11), (150, 12), (163, 6), (173, -8), (179, -28)),
+    *((0, 65), (8, 66.5), (20, 67), (36, 64.5), (52, 58), (65, 49), (73, 38), (77, 28), (85, 17), (95, 7), (102, -5)),
+    *((106, -17), (113, -29), (123, -26), (125, -8), (127, 4), (137, 11), (150, 12), (163, 6), (173, -8), (179, -28)),
     *((186, -48), (200, -65), (230, -73), (330, -78), (330, 160), (0, 160)),
 )
 BEARD_MM = (
@@ -39,7 +39,7 @@ def _baldness(points_mm: np.ndarray) -> Field:
     folded = np.concatenate([np.abs(points_mm[..., :1]), points_mm[..., 1:]], axis=-1)
     # Each front starts at a place and a stage, and covers these distances along each axis in one whole stage.
     fronts = (
-        ((50, 62, -4), -0.04, (62, 95, 105)),
+        ((50, 64, -2), -0.04, (85, 120, 100)),
         ((0, 64, 12), 0.14, (150, 100, 100)),
         ((0, 94, -122), 0.5, (130,) * 3),
     )
@@ -71,7 +71,7 @@ def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
     forehead, cheeks = spot(0, 42, 55, 24), spot(40, -31, 24, 16)
 
     beard = smoothstep(0, 22, _depth_inside(BEARD_MM, chart) + 10 * spot(115, -25, 12, 30)) * 0.8
-    beard = np.maximum(beard + 0.3 * spot(0, -100, 30, 14), smoothstep(-2, 3, _depth_inside(MOUSTACHE_MM, chart)))
+    beard = np.maximum(beard + 0.3 * spot(0, -100, 30, 14), smoothstep(-3, 7, _depth_inside(MOUSTACHE_MM, chart)))
     beard *= (1 - 0.85 * spot(15, -83, 8, 5.5)) * (1 - 0.4 * spot(0, -53, 2, 6)) * (1 - 0.35 * spot(42, -64, 9, 14))
 
     pores = 0.5 + 0.45 * spot(27, -29, 17, 15) + 0.35 * nose + 0.3 * spot(0, 24, 20, 22) + 0.2 * spot(0, -93, 18, 10)
@@ -110,8 +110,15 @@ def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
         # The fine lines of aged skin, and those around the mouth.
         "crepe": (0.1 + crepe) * (1 - 0.85 * nose) * (1 - scalp) * (1 - ears) * off_lips,
         "purse": (spot(0, -55, 20, 5) + 0.5 * spot(0, -80, 22, 4)) * off_lips * (1 - nose),
-        "beard": beard * off_lips * (1 - ears) * (1 - smoothstep(0.15, 0.6, nose)),
+        "beard": beard
+        * smoothstep(0.6, 0.1, regions["lips"])
+        * (1 - inside)
+        * (1 - ears)
+        * (1 - smoothstep(0.15, 0.6, nose)),
         "scalp": 0.5 + hairline_mm / (2 * HAIRLINE_REACH_MM),
+        # A barber cuts the sides and the nape shorter than the top.
+        "taper": np.interp(heights, (-85, -55, -20, 20, 60), (0.2, 0.5, 0.64, 0.8, 1))
+        * (1 - 0.3 * spot(112, -24, 18, 16)),
         "baldness": _baldness(texels.points_mm) / 1.5,
         # The sides grey first.
         "temples": spot(105, 15, 45, 40) + spot(0, -100, 35, 18),
