@@ -20,3 +20,9 @@ class Cohort(Document):
     """0 is female and 1 is male."""
     ancestry: dict[str, Fraction]
     """Shares that sum to 1, by the pack's names. Empty when the pack has no ancestry labels."""
+
+    def describe(self) -> str:
+        """A few words, such as `age 70, female, african`."""
+        gender = {value: word for word, value in GENDER_WORDS.items()}.get(self.gender, f"gender {self.gender:.2f}")
+        shares = [name if share == 1 else f"{share:.0%} {name}" for name, share in self.ancestry.items()]
+        return ", ".join([f"age {self.age:.0f}", gender, *shares])

@@ -30,7 +30,7 @@ class Recipe(Document):
     shape_seed: Seed
     """What `identity` was drawn from. Stages never read it."""
     skin_seed: Seed
-    """Places every pore, wrinkle, mole, hair and iris fibre."""
+    """Places every pore, wrinkle, mole and hair."""
     cohort: Cohort
     colors: Colors
     details: Details
