@@ -10,13 +10,13 @@ from headsmith.core.surface import unit
 from headsmith.geometry.lips import across
 from headsmith.geometry.stored import Stored
 
-OPENING_RANGE_M = (0.0068, 0.0104)
+OPENING_RANGE_M = (0.0066, 0.0102)
 """Between the lids, over the pupil. The iris is about 12 mm across, so a wider eye would stare."""
 LEAST_OPENING_SLOPE = 0.2
 """The lids part by at least this much for each unit of distance from the nearer corner."""
 UPPER_LID_SHARE = 0.7
 """Of a change to the opening."""
-PUPIL_HEIGHT = 0.57
+PUPIL_HEIGHT = 0.585
 """From the lower lid to the upper, which so covers the top of the iris."""
 PUPIL_PLACE = (0.45, 0.5)
 """From the inner corner to the outer."""
@@ -24,7 +24,10 @@ RADIUS_EXPONENT = 0.7
 """Eyeballs vary less than the width of the opening does."""
 RADIUS_RANGE_M = (0.011, 0.016)
 MARGIN_LIFT_M = 0.0001
-FIT_ROUNDS = 4
+LID_THICKNESS_M = 0.0019
+SKIN_FOLLOWS = 0.6
+"""How much of a margin's way to the eyeball the outside of its lid goes too."""
+FIT_ROUNDS = 3
 
 
 def _lengths(vectors: Float[np.ndarray, "*shape 3"]) -> Float[np.ndarray, "*shape"]:
@@ -45,10 +48,17 @@ def fit_eyeball(
         outward, misses = unit(margin - centre), _lengths(margin - centre) - radius
         centre[::2] += np.linalg.lstsq(outward[:, ::2], misses)[0]
     centre[0] = inner + width * np.clip((centre[0] - inner) / width, *PUPIL_PLACE)
-    for _ in range(FIT_ROUNDS):
-        forward = unit(margin - centre)[:, 2]
-        centre[2] += (forward * (_lengths(margin - centre) - radius)).sum() / (forward**2).sum()
+    centre[2] = _depth(margin, centre, radius)
     return np.asarray(centre)
+
+
+def _depth(line: Float[np.ndarray, "count 3"], centre: Float[np.ndarray, " 3"], radius: float) -> float:
+    """The depth of the sphere, straight ahead of or behind `centre`, that a line fits best where it faces forward."""
+    centre = centre.copy()
+    for _ in range(FIT_ROUNDS):
+        forward = unit(line - centre)[:, 2].clip(0.01)
+        centre[2] += (forward**5 * (_lengths(line - centre) - radius)).sum() / (forward**6).sum()
+    return float(centre[2])
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +80,8 @@ class Eyelids(Stored):
     socket: Bool[np.ndarray, " Z"]
     clearance: Float[np.ndarray, " Z"]
     """Skin stays this far above the eyeball, and the socket this far within it."""
-    directions: Float[np.ndarray, "Z 3"]
-    """The mean head's zone, from its eyeball's centre and in its radii."""
+    socket_spread: sparse.csr_array
+    """The socket is a funnel from the margins towards the centre, which the eyeball hides."""
     mean_radius: float
     mean_width: float
 
@@ -84,11 +94,16 @@ class Eyelids(Stored):
         width = abs(upper[-1, 0] - upper[0, 0])
         radius = float(np.clip(self.mean_radius * (width / self.mean_width) ** RADIUS_EXPONENT, *RADIUS_RANGE_M))
         centre = fit_eyeball(upper, lower, radius)
-        seated = unit(np.r_[upper, lower] - centre) * (radius + MARGIN_LIFT_M)
+        # The margins are hidden and scans place them poorly, so the lash lines have the last word on depth.
+        lashes = points[np.r_[self.upper_lashes, self.lower_lashes]]
+        centre[2] = min(centre[2], _depth(lashes, centre, radius + LID_THICKNESS_M))
+        opened = np.r_[upper, lower] - centre
+        level = np.sqrt(np.maximum((radius + MARGIN_LIFT_M) ** 2 - opened[:, 1:2] ** 2, 0))
+        seated = unit(opened * (1, 0, 1)) * level + opened * (0, 1, 0)
         points = points - centre
-        skin = points + self.seat_spread @ (seated - points[margin])
-        socket = self.directions * radius + self.seat_spread @ (seated - self.directions[margin] * radius)
-        points = np.where(self.socket[:, None], socket, skin)
+        skin = points + self.seat_spread @ (opened + SKIN_FOLLOWS * (seated - opened) - points[margin])
+        skin[margin] = seated
+        points = np.where(self.socket[:, None], self.socket_spread @ seated, skin)
         return centre + unit(points) * self._cleared(_lengths(points), radius)[:, None], centre, radius
 
     def pose(

@@ -8,8 +8,11 @@ from jaxtyping import Float, Int
 
 from headsmith.geometry.stored import Stored
 
-OVERLAP_M = 0.0002
+OVERLAP_M = 0.0003
 """The upper lip sinks this far into the lower, so that no LOD shows a crack between them."""
+UNDERSIDE_SLOPE = 0.35
+UNDERSIDE_DEPTH_M = 0.005
+"""The upper lip's underside rises to the front, so a lower lip that stands ahead of it has further to go."""
 
 
 def across(
@@ -24,12 +27,18 @@ class Lips(Stored):
     upper: Int[np.ndarray, " upper"]
     lower: Int[np.ndarray, " lower"]
     """The contact lines, from the right corner to the left."""
+    upper_places: Float[np.ndarray, " upper"]
+    lower_places: Float[np.ndarray, " lower"]
+    """How far across the mean head's mouth each vertex is. Those at one place meet."""
     spread: sparse.csr_array
     """How every vertex follows those of `upper` and then `lower`."""
 
     def closing(self, vertices: Float[np.ndarray, "V 3"], *, only_overlap: bool = False) -> Float[np.ndarray, " V"]:
         """How far each vertex must rise for the lips to meet, or with `only_overlap`, to pass through no further."""
-        (upper_x, upper_y, _), (lower_x, lower_y, _) = vertices[self.upper].T, vertices[self.lower].T
+        upper_x, lower_x = self.upper_places, self.lower_places
+        upper_y, lower_y = vertices[self.upper, 1], vertices[self.lower, 1]
+        ahead = vertices[self.lower, 2] - across(lower_x, upper_x, vertices[self.upper, 2])
+        lower_y = lower_y - UNDERSIDE_SLOPE * ahead.clip(0, UNDERSIDE_DEPTH_M)
         lower_rise = (across(lower_x, upper_x, upper_y) - lower_y) / 2
         if only_overlap:
             lower_rise = np.minimum(lower_rise, 0)

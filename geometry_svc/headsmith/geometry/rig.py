@@ -1,17 +1,22 @@
 """Fitting the rig to one head: its neck pinned, its lips closed, its lids seated, and its shapes and joints."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Self, get_args
 
 import numpy as np
+import scipy.sparse as sparse
 from jaxtyping import Float, Float32
 
 from headsmith.core.mesh import Skeleton
-from headsmith.core.options import ShapeSet
+from headsmith.core.options import Lod, ShapeSet
 from headsmith.core.pack import Pack
+from headsmith.geometry.cavity import Cavity
 from headsmith.geometry.expressions import JAW_OPEN, MOUTH_CLOSE, Expressions, eye_rotations, lid_closings
 from headsmith.geometry.eyelids import Eyelids
+from headsmith.geometry.folds import Folds
 from headsmith.geometry.lips import Lips
+from headsmith.geometry.lod import SkinLod
 from headsmith.geometry.neck import Neck
 from headsmith.geometry.rigged_skin import JOINT_NAMES, RiggedSkin
 from headsmith.geometry.shape_names import ARKIT_NAMES, SIDES, VISEME_NAMES, arkit_shares
@@ -24,20 +29,32 @@ HEAD_JOINT_OFFSET_M = (0.0, -0.018, -0.012)
 """From midway between the tragi to the top of the spine."""
 PUPIL_RANGE_M = (0.051, 0.077)
 LEAST_OFFSET_M = 1e-6
+EASING_RINGS = (0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8)
+"""Each round of easing folds reaches this far around them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Rig(Stored):
+    corner_blur: sparse.csr_array
+    corner_detail: Float32[np.ndarray, "V 3"]
+    """The corners of eyes and mouth are finer than scans resolve. They are blurred, and take the template's detail."""
     neck: Neck
     lips: Lips
     left_eye: Eyelids
     right_eye: Eyelids
+    cavity: Cavity
+    folds: Folds
     expressions: Expressions
     weights: Float32[np.ndarray, "V J"]
+    lods: tuple[SkinLod, ...]
 
     @classmethod
     def load(cls, pack: Pack) -> Self:
-        return cls.from_arrays(pack.arrays(RIG_ARRAYS))
+        return cls.from_arrays(pack.arrays(RIG_ARRAYS), lods=tuple(SkinLod.load(pack, lod) for lod in get_args(Lod)))
+
+    @cached_property
+    def _rest_normals(self) -> list[Float[np.ndarray, "T 3"]]:
+        return [self.folds.normals(lod) for lod in self.lods]
 
     def fit(
         self,
@@ -46,15 +63,7 @@ class Rig(Stored):
         opening: Float[np.ndarray, "count 3"] | None = None,
     ) -> RiggedSkin:
         """Rig any head of the pack's topology. `opening` is that of a body, from `Neck.opening`."""
-        eyes = (self.left_eye, self.right_eye)
-        vertices = vertices.astype(float)
-        pupils = np.linalg.norm(np.subtract(*(eye.seat(vertices)[1] for eye in eyes)))
-        vertices = self.neck.pinned(vertices * (np.clip(pupils, *PUPIL_RANGE_M) / pupils), opening)
-        vertices[:, 1] += self.lips.closing(vertices)
-        centres, radii = np.empty((2, 3)), np.empty(2)
-        for index, eye in enumerate(eyes):
-            vertices[eye.zone], centres[index], radii[index] = eye.seat(vertices)
-
+        vertices, centres, radii = self.rest(vertices, opening)
         names = SHAPE_NAMES[shapes]
         offsets, jaw_motions = self._shapes(vertices, centres, radii)
         if shapes == "visemes":
@@ -76,10 +85,37 @@ class Rig(Stored):
             eye_rotations=gazes[: len(names)].astype(np.float32),
         )
 
+    def rest(
+        self, vertices: Float[np.ndarray, "V 3"], opening: Float[np.ndarray, "count 3"] | None = None
+    ) -> tuple[Float[np.ndarray, "V 3"], Float[np.ndarray, "2 3"], Float[np.ndarray, " 2"]]:
+        """The head at rest, and the centres and radii of its eyeballs."""
+        eyes = (self.left_eye, self.right_eye)
+        vertices = self.corner_blur @ vertices.astype(float) + self.corner_detail
+        pupils = np.linalg.norm(np.subtract(*(eye.seat(vertices)[1] for eye in eyes)))
+        vertices = self.neck.pinned(vertices * (np.clip(pupils, *PUPIL_RANGE_M) / pupils), opening)
+        centres, radii = np.empty((2, 3)), np.empty(2)
+        for rings in (*EASING_RINGS, None):
+            vertices[:, 1] += self.lips.closing(vertices)
+            vertices[self.cavity.wall] += self.cavity.push(vertices)
+            for index, eye in enumerate(eyes):
+                vertices[eye.zone], centres[index], radii[index] = eye.seat(vertices)
+            # Every LOD is looked at, so that a head is the same whichever is asked for.
+            folding = [self.folds.find(vertices, *lod) for lod in zip(self.lods, self._rest_normals, strict=True)]
+            if rings is None or not any(map(len, folding)):
+                break
+            vertices = self.folds.eased(vertices, np.concatenate(folding), rings)
+        return vertices, centres, radii
+
     def _shapes(
         self, vertices: Float[np.ndarray, "V 3"], centres: Float[np.ndarray, "2 3"], radii: Float[np.ndarray, " 2"]
     ) -> tuple[Float32[np.ndarray, "52 V 3"], Float[np.ndarray, "52 3 4"]]:
         offsets, jaw_motions = self.expressions.fit(vertices)
+        wall = self.cavity.wall
+        for shape in np.flatnonzero(offsets[:, wall].any((1, 2))):
+            # mouthClose only ever undoes jawOpen.
+            pose = offsets[shape] + offsets[JAW_OPEN] if shape == MOUTH_CLOSE else offsets[shape]
+            push = self.cavity.push(vertices + pose)
+            offsets[shape, wall] += push * (abs(push) > LEAST_OFFSET_M)
         offsets[MOUTH_CLOSE, :, 1] += self.lips.closing(vertices + offsets[JAW_OPEN] + offsets[MOUTH_CLOSE])
         for eye, side, centre, radius in zip((self.left_eye, self.right_eye), SIDES, centres, radii, strict=True):
             closings = lid_closings(side)

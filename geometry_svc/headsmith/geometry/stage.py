@@ -1,7 +1,7 @@
 """The geometry stage: from a recipe to a shape, its shape map, and a rigged mesh for each LOD."""
 
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from jaxtyping import Float
@@ -12,7 +12,7 @@ from headsmith.core.pack import Pack
 from headsmith.core.recipe import Recipe
 from headsmith.core.surface import vertex_normals
 from headsmith.core.template import Template
-from headsmith.geometry.lod import LODS_WITH_SHAPES, SkinLod
+from headsmith.geometry.lod import LODS_WITH_SHAPES
 from headsmith.geometry.parts import Parts
 from headsmith.geometry.rig import Rig
 from headsmith.geometry.rigged_skin import RiggedSkin
@@ -37,7 +37,6 @@ class GeometryService:
         self._pack = pack
         self._shapes = ShapeModel(pack)
         self._parts = Parts(pack)
-        self._lod = cache(partial(SkinLod.load, pack))
 
     @cached_property
     def _template(self) -> Template:
@@ -75,7 +74,7 @@ class GeometryService:
         opening: Float[np.ndarray, "count 3"] | None,
         ring_normals: Float[np.ndarray, "ring 3"],
     ) -> HeadMesh:
-        neck, level = self._rig.neck, self._lod(lod)
+        neck, level = self._rig.neck, self._rig.lods[lod]
         skin = skin if lod in LODS_WITH_SHAPES else _without_shapes(skin)
         if opening is None:
             primitive = level.primitive(skin, skin.vertices[neck.ring], ring_normals)

@@ -34,12 +34,14 @@ class Stored:
             elif sparse.issparse(value):
                 arrays |= {f"{key}/{part}": _narrow(getattr(value, part)) for part in SPARSE_PARTS}
                 arrays[f"{key}/shape"] = np.array(value.shape)
-            else:
+            elif not isinstance(value, tuple):
                 arrays[key] = _narrow(np.atleast_1d(value))
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Self:
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str = "", **given: Any) -> Self:
+        """`given` are the fields that are tuples, which are not stored."""
+
         def read(key: str, kind: Any) -> Any:
             if kind is sparse.csr_array:
                 return kind(
@@ -49,4 +51,7 @@ class Stored:
                 return float(arrays[key][0])
             return _wide(arrays[key]) if key in arrays else kind.from_arrays(arrays, f"{key}/")
 
-        return cls(**{field.name: read(prefix + field.name, field.type) for field in fields(cls)})
+        return cls(
+            **{field.name: read(prefix + field.name, field.type) for field in fields(cls) if field.name not in given},
+            **given,
+        )

@@ -10,19 +10,23 @@ from headsmith.core.template import Template
 from headsmith.geometry.expressions import JAW_OPEN, LID_CLOSINGS, MOUTH_CLOSE, SPANS, Expressions
 from headsmith.geometry.lips import Lips
 from headsmith.geometry.shape_names import ARKIT_NAMES, SIDES, stem
-from headsmith.training.template.binding import bind
+from headsmith.training.registration.surface import Surface
 from headsmith.training.template.build import split_polygons
 from headsmith.training.template.falloff import Falloff
 from headsmith.training.template.hm08 import Hm08Head
 
-SMOOTHING_M = 0.001
-"""The units are rounded to 0.1 mm, which would crumple the close rings of lips and lids."""
+SMOOTHING_M = (0.001, 0.004)
+"""At the lips and lids, and far from them. The units are rounded to 0.1 mm, and crease the cheeks too sharply."""
+SMOOTHING_REACH_M = (0.004, 0.016)
 NOISE_M = 6e-5
 STILL_NECK_M = (0.028, 0.07)
 """From the neck ring: no shape moves the skin below the first, and all move it freely above the second."""
 TONGUE_OUT_JAW = 0.35
 """`tongueOut` opens the jaw this far by itself, so that the tongue passes between the teeth."""
 SQUINT_CHEEK = 0.25
+SMILE_MIDDLE_EASING = 0.7
+SMILE_MIDDLE_M = (0.02, -0.035, -0.055)
+"""MakeHuman's smile lifts the middle of the lips above the teeth. This eases it there: a half-width and two heights."""
 JAW_SHAPES = ("jawForward", "jawLeft", "jawRight", "jawOpen")
 # The lips stay together in these, and merely do not pass through each other in the rest.
 SEALED = ("cheekPuff", "jaw", "jawForward", "mouth", "mouthDimple", "mouthFrown", "mouthPress", "mouthShrugLower")
@@ -47,7 +51,10 @@ def _jaw(head: Hm08Head) -> tuple[Float[np.ndarray, "52 3 3"], Float[np.ndarray,
 def _units(head: Hm08Head) -> Float[np.ndarray, "52 V 3"]:
     """The face units, without the lid motions that are made for each head's own eyeballs."""
     units = {name: head.target(f"faceunits/{name}") * (stem(name) not in LID_CLOSINGS) for name in ARKIT_NAMES}
+    x, y, _ = head.head().T
+    middle = np.exp(-((x / SMILE_MIDDLE_M[0]) ** 2)) * smoothstep(*SMILE_MIDDLE_M[1:], y)
     for side in SIDES:
+        units[f"mouthSmile{side}"][:, 1] *= 1 - SMILE_MIDDLE_EASING * middle
         units[f"eyeSquint{side}"] = SQUINT_CHEEK * units[f"cheekSquint{side}"]
     return np.array(list(units.values()))
 
@@ -63,8 +70,13 @@ def make_expressions(template: Template, mean: Float[np.ndarray, "V 3"], falloff
     units -= jaw_weights[:, None] * carried
     units[ARKIT_NAMES.index("tongueOut")] = TONGUE_OUT_JAW * units[JAW_OPEN]
 
-    binding = bind(template.vertices, reference, head.polygons.ravel()[split_polygons(head.polygons, reference)])
-    values = falloff.smooth(binding @ np.c_[jaw_weights, np.concatenate(units, 1)], SMOOTHING_M)
+    surface = Surface(reference, head.polygons.ravel()[split_polygons(head.polygons, reference)])
+    binding = surface.matrix(surface.nearest(template.vertices))
+    edges = np.concatenate(
+        [path for name, path in template.paths.items() if name.endswith(("_lip", "_left", "_right"))]
+    )
+    lengths = np.interp(falloff.distances(edges), SMOOTHING_REACH_M, SMOOTHING_M)
+    values = falloff.smooth(binding @ np.c_[jaw_weights, np.concatenate(units, 1)], lengths)
     values *= smoothstep(*STILL_NECK_M, falloff.distances(template.paths["neck_ring"]))[:, None]
     offsets = values[:, 1:].reshape(len(mean), -1, 3).transpose(1, 0, 2)
     offsets = offsets * smoothstep(NOISE_M, 3 * NOISE_M, np.linalg.norm(offsets, axis=2, keepdims=True))

@@ -13,7 +13,10 @@ LEAST_SHARE = 2e-3
 
 
 class Falloff:
-    def __init__(self, vertices: Float[np.ndarray, "V 3"], polygons: Int[np.ndarray, "Q 4"]) -> None:
+    def __init__(
+        self, vertices: Float[np.ndarray, "V 3"], polygons: Int[np.ndarray, "Q 4"], *, even: bool = False
+    ) -> None:
+        """Short edges are the stiffer ones, unless all are to be `even`."""
         self.count = len(vertices)
 
         def lengths(step: int) -> sparse.csr_array:
@@ -26,7 +29,7 @@ class Falloff:
 
         self.edges = lengths(1)
         self._routes = self.edges.maximum(lengths(2))
-        stiffness = self.edges.power(-2.0)
+        stiffness = self.edges.sign() if even else self.edges.power(-2.0)
         self._laplacian = sparse.csr_array(sparse.diags_array(stiffness.sum(1)) - stiffness)
 
     def distances(self, sources: Int[np.ndarray, " count"]) -> Float[np.ndarray, " V"]:
@@ -55,6 +58,9 @@ class Falloff:
         fade = smoothstep(far, near, self.distances(handles))
         return sparse.csr_array(shares * (fade / shares.sum(1).clip(LEAST_SHARE))[:, None])
 
-    def smooth(self, values: Float[np.ndarray, "V channels"], length: float) -> Float[np.ndarray, "V channels"]:
-        """Values blurred over about `length`."""
-        return np.asarray(splu((sparse.eye_array(self.count) + length**2 * self._laplacian).tocsc()).solve(values))
+    def smooth(
+        self, values: Float[np.ndarray, "V channels"], length: Float[np.ndarray, " V"] | float
+    ) -> Float[np.ndarray, "V channels"]:
+        """Values blurred over about `length`, which may differ from vertex to vertex."""
+        blur = sparse.diags_array(np.broadcast_to(length, self.count) ** 2) @ self._laplacian
+        return np.asarray(splu((sparse.eye_array(self.count) + blur).tocsc()).solve(values))

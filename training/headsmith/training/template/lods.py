@@ -50,9 +50,8 @@ def _decimator(template: Template, rig: Rig, skin: RiggedSkin) -> Decimator:
     return Decimator(template, features, importance, locked, lines, above_eyeballs)
 
 
-def make_lods(template: Template, rig: Rig, *, subdivided: bool) -> list[SkinLod]:
+def make_lods(template: Template, rig: Rig, skin: RiggedSkin, *, subdivided: bool) -> list[SkinLod]:
     """LOD 0 is the template, `subdivided` or as it is. The last two have no sockets, and the last no mouth cavity."""
-    skin = rig.fit(rig.neck.mean)
     rows = np.arange(len(template.polygons)).repeat(1 + (template.polygons[:, 2] != template.polygons[:, 3]))
     corners = 4 * rows[:, None] + (template.polygons[rows, None] == template.triangles[..., None]).argmax(2)
     identity = sparse.eye_array(len(skin.vertices), format="csr")

@@ -1,19 +1,24 @@
 """Everything about the rig that is the same for every head of a pack, worked out on its mean head."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from jaxtyping import Float, Float32
+import scipy.sparse as sparse
+from jaxtyping import Float, Float32, Int
 
 from headsmith.core.pack import Pack, encode_arrays, update_pack
-from headsmith.core.surface import smoothstep
+from headsmith.core.surface import neighbour_mean, smoothstep, unit, vertex_normals
 from headsmith.core.template import Template
+from headsmith.geometry.cavity import Cavity
 from headsmith.geometry.eyelids import MARGIN_LIFT_M, Eyelids, fit_eyeball
+from headsmith.geometry.folds import Folds
 from headsmith.geometry.lips import Lips
 from headsmith.geometry.neck import Neck
 from headsmith.geometry.rig import RIG_ARRAYS, Rig
 from headsmith.geometry.rigged_skin import JOINT_NAMES
 from headsmith.geometry.shape_model import ShapeModel
+from headsmith.training.registration.surface import Surface
 from headsmith.training.template.face_units import make_expressions
 from headsmith.training.template.falloff import Falloff
 from headsmith.training.template.hm08 import Hm08Head
@@ -27,12 +32,17 @@ HUG_REACH = (0.004, 0.011)
 NECK_REACH = (0.0, 0.09)
 NECK_BASE_REACH = (0.0, 0.03)
 NECK_JOINT_REACH = (0.015, 0.09)
+CORNER_REACH = (0.003, 0.008)
+CAVITY_REACH = (0.0015, 0.008)
+CORNER_BLUR_M = 0.0016
+CHEEK_THICKNESS_M = 0.005
+FUNNEL_LENGTH_M = 0.014
 EYE_ZONE_M = 0.018
-LID_THICKNESS_M = 0.0015
-"""The least, which clears the cornea even halfway through a blink, when a blendshape cuts the arc short."""
+LEAST_LID_THICKNESS_M = 0.0015
+"""It clears the cornea even halfway through a blink, when a blendshape cuts the arc short."""
 SOCKET_DEPTH_M = 0.0022
 CLEARANCE_SLOPE = 0.65
-EYEBALL_RADII_M = np.arange(0.012, 0.0146, 0.00025)
+EYEBALL_RADII_M = np.arange(0.012, 0.0151, 0.00025)
 
 
 def _eyelids(template: Template, mean: Float[np.ndarray, "V 3"], falloff: Falloff, side: str) -> Eyelids:
@@ -48,8 +58,10 @@ def _eyelids(template: Template, mean: Float[np.ndarray, "V 3"], falloff: Fallof
 
     radius = float(min(EYEBALL_RADII_M, key=miss))
     clearance = np.minimum(
-        MARGIN_LIFT_M + CLEARANCE_SLOPE * distances, np.where(socket, SOCKET_DEPTH_M, LID_THICKNESS_M)
+        MARGIN_LIFT_M + CLEARANCE_SLOPE * distances, np.where(socket, SOCKET_DEPTH_M, LEAST_LID_THICKNESS_M)
     )
+    funnel = Falloff(mean, template.polygons, even=True).blend(margin)
+    funnel *= (socket * (0.45 + 0.55 * np.exp(-distances / FUNNEL_LENGTH_M * 2)))[:, None]
     return Eyelids(
         zone,
         *(np.searchsorted(zone, line) for line in lines),
@@ -58,7 +70,7 @@ def _eyelids(template: Template, mean: Float[np.ndarray, "V 3"], falloff: Fallof
         hug=np.maximum(smoothstep(*HUG_REACH[::-1], distances), socket)[zone],
         socket=socket[zone],
         clearance=clearance[zone],
-        directions=(mean[zone] - fit_eyeball(mean[upper], mean[lower], radius)) / radius,
+        socket_spread=sparse.csr_array(funnel[zone] * (funnel[zone] > 1e-4)),
         mean_radius=radius,
         mean_width=float(abs(mean[upper[-1], 0] - mean[upper[0], 0])),
     )
@@ -72,35 +84,77 @@ def _weights(template: Template, falloff: Falloff, jaw: Float[np.ndarray, " V"])
     return weights
 
 
-def make_rig(template: Template, mean: Float[np.ndarray, "V 3"]) -> Rig:
-    mean = mean.astype(float)
+def _corner_blur(template: Template, falloff: Falloff) -> sparse.csr_array:
+    corners = [vertex for name, vertex in template.landmarks.items() if name.startswith(("eye_", "mouth_corner"))]
+    lengths = CORNER_BLUR_M * smoothstep(*CORNER_REACH[::-1], falloff.distances(np.array(corners)))
+    blurred = np.flatnonzero(lengths)
+    sources = np.union1d(blurred, falloff.edges[blurred].indices)
+    pick = sparse.eye_array(falloff.count, format="csr")
+    shares = falloff.smooth(pick[:, sources].toarray(), lengths)[blurred]
+    shares[shares < 2e-3] = 0
+    change = sparse.csr_array(shares / shares.sum(1, keepdims=True)) @ pick[sources] - pick[blurred]
+    return sparse.csr_array(pick + pick[:, blurred] @ change)
+
+
+def _cavity(
+    template: Template, mean: Float[np.ndarray, "V 3"], falloff: Falloff, contact: Int[np.ndarray, " L"]
+) -> Cavity:
+    regions = template.regions
+    inside = falloff.enclosed(contact, template.landmarks["crown"])
+    distances = falloff.distances(contact)
+    depth = smoothstep(*CAVITY_REACH, distances)
+    wall = np.flatnonzero(inside & (depth > 0) & (regions["mouth_interior"] > 0.25))
+    intricate = (
+        inside | (depth == 0) | (regions["nose"] + regions["eyelids"] + regions["eye_sockets"] + regions["ears"] > 0.1)
+    )
+    cover = Surface(mean, template.triangles[~intricate[template.triangles].any(1)])
+    in_flesh = mean - vertex_normals(mean, template.triangles) * CHEEK_THICKNESS_M / 2
+    binding = cover.matrix(cover.nearest(in_flesh[wall]))
+    offsets, outward = sparse.eye_array(len(mean), format="csr")[wall] - binding, unit(binding @ cover.normals)
+    least = CHEEK_THICKNESS_M * depth[wall]
+    return Cavity(wall, offsets, outward, least, neighbour_mean(template.polygons, len(mean))[wall][:, wall])
+
+
+def _blur(template: Template) -> sparse.csr_array:
+    identity = sparse.eye_array(len(template.vertices), format="csr")
+    free = sparse.diags_array(0.5 * ~np.isin(np.arange(len(template.vertices)), template.paths["neck_ring"]))
+    return sparse.csr_array(identity + free @ (neighbour_mean(template.polygons, len(template.vertices)) - identity))
+
+
+def make_rig(template: Template, raw_mean: Float[np.ndarray, "V 3"]) -> Rig:
+    """The default topology is subdivided for LOD 0. A studio's own is LOD 0 as it stands, with its own corners."""
+    is_default = np.array_equal(template.polygons, Hm08Head().polygons)
+    detailed = (template.vertices if is_default else raw_mean).astype(float)
+    corner_blur = _corner_blur(template, Falloff(detailed, template.polygons))
+    mean = detailed + corner_blur @ (raw_mean - detailed)
     falloff, ring = Falloff(mean, template.polygons), template.paths["neck_ring"]
-    upper, lower = template.paths["upper_lip"], template.paths["lower_lip"]
-    lips = Lips(upper, lower, falloff.spread(np.r_[upper, lower], *LIP_REACH))
-    closed = mean + lips.closing(mean)[:, None] * (0, 1, 0)
-    expressions = make_expressions(template, closed, falloff, lips)
+    contact = (template.paths["upper_lip"], template.paths["lower_lip"])
+    lips = Lips(*contact, *(mean[lip, 0] for lip in contact), falloff.spread(np.concatenate(contact), *LIP_REACH))
+    expressions = make_expressions(template, mean + lips.closing(mean)[:, None] * (0, 1, 0), falloff, lips)
     base = smoothstep(*NECK_BASE_REACH[::-1], falloff.distances(ring))
     rig = Rig(
+        corner_blur=corner_blur,
+        corner_detail=(detailed - corner_blur @ detailed).astype(np.float32),
         neck=Neck(ring, falloff.spread(ring, *NECK_REACH), base, mean),
         lips=lips,
         left_eye=_eyelids(template, mean, falloff, "left"),
         right_eye=_eyelids(template, mean, falloff, "right"),
+        cavity=_cavity(template, mean, falloff, np.concatenate(contact)),
+        folds=Folds(mean, _blur(template)),
         expressions=expressions,
         weights=_weights(template, falloff, expressions.jaw_weights),
+        lods=(),
     )
-    return Rig.from_arrays(rig.to_arrays())
+    skin = rig.fit(raw_mean)
+    lods = make_lods(template, rig, skin, subdivided=is_default)
+    return replace(rig, folds=replace(rig.folds, rest=skin.vertices), lods=tuple(lods))
 
 
 def build_rig(pack_folder: Path) -> Pack:
-    """Write the rig and the LODs into a pack that has its template and its shape model.
-
-    The default topology is subdivided for LOD 0. A studio's own is LOD 0 as it stands.
-    """
+    """Write the rig and the LODs into a pack that has its template and its shape model."""
     pack = Pack.open(pack_folder)
-    template = Template.load(pack)
-    rig = make_rig(template, ShapeModel(pack).mean)
-    lods = make_lods(template, rig, subdivided=np.array_equal(template.polygons, Hm08Head().polygons))
-    stored = {RIG_ARRAYS: rig} | {f"skin_lod{index}": lod for index, lod in enumerate(lods)}
+    rig = make_rig(Template.load(pack), ShapeModel(pack).mean)
+    stored = {RIG_ARRAYS: rig} | {f"skin_lod{index}": lod for index, lod in enumerate(rig.lods)}
     return update_pack(
         pack_folder, {f"{name}.safetensors": encode_arrays(part.to_arrays()) for name, part in stored.items()}
     )
