@@ -81,7 +81,7 @@ class CardAtlas:
 
     def width(self, hairs: int) -> float:
         """The width of a card, in thicknesses of one of its hairs at the root."""
-        return 4.5 * hairs - 1.5
+        return 3.5 * hairs - 0.5
 
     def columns(self, hairs: int, variant: Int[np.ndarray, " N"]) -> Float[np.ndarray, "N 2"]:
         """The left and right U of cards. Each is as wide in the atlas as on the head, so all hairs are as sharp."""
@@ -95,4 +95,4 @@ CARD_ROWS = (0.97, 0.03)
 """The V of a card's root and tip."""
 BROW_CARDS = CardAtlas(hairs=(1, 3), variants=8)
 """A variant is one of `brow_hairs.brow_shades`."""
-LASH_CARDS = CardAtlas(hairs=(1, 2, 4, 10), variants=4)
+LASH_CARDS = CardAtlas(hairs=(1, 2, 3, 5, 14), variants=4)

@@ -32,8 +32,8 @@ class Fringe:
 
 
 FRINGES: dict[Level, Fringe] = {
-    "upper": Fringe((0.17, 0.985), (5.5, 10.0), 0.115, -30, 58, 0.25, ((84, 2, 4), (44, 4, 3), (16, 10, 2))),
-    "lower": Fringe((0.24, 0.97), (3.2, 6.0), 0.065, -4, 36, 0.5, ((48, 1, 2), (24, 2, 2), (10, 4, 1))),
+    "upper": Fringe((0.17, 0.985), (6.0, 10.5), 0.125, -28, 62, 0.25, ((84, 3, 4), (50, 5, 3), (18, 14, 2))),
+    "lower": Fringe((0.24, 0.97), (3.2, 6.0), 0.08, -4, 36, 0.5, ((48, 1, 2), (24, 2, 2), (10, 5, 1))),
 }
 CLUMPS = 19
 # Roots lie this far from the lash line toward the eyeball, in several rows, so that smoothing never bares them.
@@ -47,7 +47,7 @@ def lashes(lids: Lids, level: Level, recipe: Recipe, lod: int) -> Piece:
     curl = fringe.curl_degrees * stream(recipe.skin_seed, "lash curl").uniform(0.75, 1.2)
     rng = stream(recipe.skin_seed, f"{level} lashes {lids.side}")
     # A wide card stands for many lashes, and so strays less.
-    stray = min(2 / hairs, 1.6)
+    stray = min(3 / hairs, 1.5)
 
     shares = (np.arange(count) + 0.5 + stray * rng.uniform(-0.6, 0.6, count)) / count
     along = np.interp(shares, (0, 0.12, 1), np.interp((0, 0.2, 1), (0, 1), fringe.span))

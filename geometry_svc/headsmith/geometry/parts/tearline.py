@@ -6,7 +6,7 @@ from jaxtyping import Float
 from headsmith.core.part_layout import TEARLINE_COLUMNS
 from headsmith.core.surface import unit
 from headsmith.geometry.parts.eyeballs import cornea_height
-from headsmith.geometry.parts.lids import Level, Lids
+from headsmith.geometry.parts.lids import LEVELS, Level, Lids
 from headsmith.geometry.parts.piece import MM, Piece, quad_grid
 
 # Each row of the film: how far it lies from the lid, its height above the eye, its slope, and its V.
@@ -15,11 +15,16 @@ FILMS = {
     "lower": np.array([(-0.4, 0.5, 1.1, 0.03), (0.2, 0.13, 0.45, 0.4), (0.9, 0.08, 0.0, 0.97)]),
 }
 FILM_COLUMNS = (22, 13, 7)
-# Each row of the caruncle: its share of the way to the outer corner, and its height above the eye.
-CARUNCLE = np.array([(0.0, 0.25), (0.03, 0.55), (0.06, 0.45), (0.09, 0.22), (0.14, 0.16)])
+# Each row of the caruncle: its share of the way to the outer corner and to the lash line, and how far it swells.
+CARUNCLE = np.array([(0.0, 0.85, 0.0), (0.002, 0.5, 0.45), (0.02, 0.25, 0.5), (0.06, 0.05, 0.2), (0.13, 0.0, 0.16)])
 CARUNCLE_COLUMNS = (5, 4, 3)
-# The film thins away as the gap between the lids closes below this.
-OPEN_MM = 2.5
+# As the gap between the lids closes below this, the tear line sinks out of sight, this far into the eye.
+OPEN_MM = 2.0
+SUNK_MM = 0.6
+
+
+def _openness(gap_mm: Float[np.ndarray, "*N"]) -> Float[np.ndarray, "*N"]:
+    return np.asarray(np.clip(gap_mm / OPEN_MM, 0, 1))
 
 
 def _on_eye(
@@ -46,27 +51,33 @@ def film(lids: Lids, level: Level, lod: int) -> Piece:
     rest = unit(gap[0])
     across = unit(rest - unit(margin) * (rest * unit(margin)).sum(-1, keepdims=True))
     width_mm = np.maximum((gap * across).sum(-1), 0)[:, None] / MM
-    openness = np.clip(width_mm / OPEN_MM, 0.1, 1)
+    openness = _openness(width_mm)
 
     reach = MM * np.minimum(reach_mm[:, None], (0.2 + 0.5 * width_mm) * v[:, None])
     radial, radii = _on_eye(lids, margin[:, None] + across[:, None] * reach[..., None], lod)
-    positions = radial * (radii + MM * (lift_mm[:, None] * openness - 0.5 * (1 - openness)))[..., None]
+    positions = radial * (radii + MM * (lift_mm[:, None] * openness - SUNK_MM * (1 - openness)))[..., None]
     uvs, grid = _layout(level, v, len(along))
     normals = unit(radial + across[:, None] * slope[:, None, None])
     return lids.piece(positions, normals, uvs, quad_grid(grid[::-1] if level == "upper" else grid))
 
 
 def caruncle(lids: Lids, lod: int) -> Piece:
-    along, lift_mm = CARUNCLE.T
+    """A web of flesh that fills the groove between the lids at the inner corner, and runs on over the eyeball."""
+    along, forward, lift_mm = CARUNCLE.T
     upward = np.linspace(-1, 1, CARUNCLE_COLUMNS[lod])
-    lower, upper = (lids.at(level, "lid", along)[:, :, None] for level in ("lower", "upper"))
+    edges = []
+    for level in LEVELS:
+        back, front = lids.at(level, "lid", along), lids.at(level, "lashes", along + 0.1 * (along > 0))
+        edges.append((back + forward[:, None] * (front - back))[:, :, None])
+    upper, lower = edges
     # It reaches a little under both lids, and its free edge is a crescent about the iris.
     points = (lower + upper) / 2 + upward[:, None] * ((upper - lower) / 2 + (0, 0.35 * MM, 0))
-    points[..., 0] += MM * (5 * along[:, None] * (upward**2 - 1) - 0.5 * (along[:, None] == 0))
+    points[..., 0] += MM * 4 * along[:, None] * (upward**2 - 1)
     radial, radii = _on_eye(lids, points, lod)
-    radii = np.maximum(radii, np.linalg.norm(points, axis=-1) - 0.4 * MM)
-    positions = radial * (radii + MM * lift_mm[:, None] * (1 - 0.6 * upward**2))[..., None]
+    openness = _openness((upper - lower)[:, -1:, :, 1] / MM)
+    lifts = lift_mm[:, None] * (1 - 0.7 * upward**2) * openness - SUNK_MM * (1 - openness)
+    positions = radial * (np.maximum(radii, np.linalg.norm(points, axis=-1)) + MM * lifts)[..., None]
 
-    leaning = np.stack(np.broadcast_arrays(0.5 - 10 * np.gradient(lift_mm)[:, None] / 4, 0.5 * upward, 0), -1)
+    leaning = np.stack(np.broadcast_arrays(0.45 - 2 * np.gradient(lift_mm)[:, None], 0.6 * upward, 0), -1)
     uvs, grid = _layout("caruncle", np.linspace(0.03, 0.97, len(along)), len(upward))
     return lids.piece(positions, unit(radial + leaning), uvs, quad_grid(grid.T))

@@ -30,16 +30,20 @@ SECTIONS = np.array(
 RINGS = (
     (14, (0.06, 0.2, 0.34, 0.45, 0.54, 0.62, 0.69, 0.76, 0.82, 0.87, 0.91, 0.95, 0.98)),
     (10, (0.06, 0.28, 0.45, 0.58, 0.69, 0.79, 0.87, 0.94, 0.98)),
-    (6, (0.1, 0.45, 0.62, 0.76, 0.87, 0.96)),
+    (6, (0.1, 0.45, 0.58, 0.68, 0.77, 0.85, 0.92, 0.98)),
 )
 GROOVE_MM = 1.0
 # How far past the lower incisors the tip goes.
-REACHES_MM = {"tongueOut": 27.0, "viseme_TH": 5.0}
+REACHES_MM = {"tongueOut": 26.0, "viseme_TH": 5.0}
 # Where along the tongue it rises toward the palate, and by how much.
 RISES_MM = {"viseme_DD": (1.0, 6.0), "viseme_nn": (1.0, 7.0), "viseme_kk": (0.3, 7.0), "viseme_RR": (0.8, 4.0)}
 GATE_CLEARANCE_MM = 0.5
-# Past the lips the tongue droops along a circle of this radius.
-DROOP_RADIUS_MM = 26.0
+LEAST_HALF_THICKNESS_MM = 0.8
+# The tongue bends over teeth and lips along a circle of the first radius; the second is that of its cross-section.
+DRAPE_RADIUS_MM = 17.0
+SIDE_RADIUS_MM = 45.0
+# Put out, it narrows where it passes the lips and is blunter at the tip: the change in width along its length.
+OUT_WIDENING = ((0.6, 0.8, 0.95), (-0.18, -0.02, 0.2))
 
 
 def tongue(template: Template, mouth: Mouth, skin: RiggedSkin, lod: int) -> Piece:
@@ -84,27 +88,32 @@ def _put_out(
     skin: RiggedSkin,
     shape: int,
 ) -> Float[np.ndarray, "N 3"]:
-    """Stretch the tongue through the gap that this shape leaves between the teeth and the lips, flattened to fit."""
-    lower_edge = follow_jaw(mouth.to_head(np.array([(0, *LOWER_JAW.front_mm)])), skin.jaw_motions[[shape]])[1, 0]
-    lips = template.regions["lips"] + template.regions["mouth_interior"] > 0.25
-    lips &= (np.abs(skin.vertices[:, 0] - mouth.origin[0]) < 6 * MM) & (skin.vertices[:, 2] > mouth.origin[2])
-    posed = (skin.vertices + skin.shape_offsets[shape])[lips]
-    upper_line, lower_line = (template.paths[name] for name in ("upper_lip", "lower_lip"))
-    parting = np.mean(
-        [(skin.vertices + skin.shape_offsets[shape])[line[len(line) // 2], 1] for line in (upper_line, lower_line)]
-    )
-    above = posed[:, 1] > parting
-    floor = np.max(posed[~above, 1], initial=lower_edge[1] + 0.6 * MM) + GATE_CLEARANCE_MM * MM
-    roof = np.min(posed[above, 1], initial=mouth.origin[1] - 0.3 * MM) - GATE_CLEARANCE_MM * MM
-    lip_front = np.max(posed[~above, 2], initial=lower_edge[2])
+    """Stretch the tongue through the gap that this shape leaves, flattened to fit, and drape it over the lower lip."""
+    edges = mouth.to_head(np.array([(0, 0.6 + LOWER_JAW.front_mm[0], LOWER_JAW.front_mm[1]), (0, -0.3, 0)]))
+    lower_edge = follow_jaw(edges[:1], skin.jaw_motions[[shape]])[1, 0]
+    posed = skin.vertices + skin.shape_offsets[shape]
+    lines = (template.paths["upper_lip"], template.paths["lower_lip"])
+    parting = np.mean([posed[line[len(line) // 2], 1] for line in lines])
+    flesh = template.regions["lips"] + template.regions["mouth_interior"] > 0.25
+    lips = posed[flesh & (np.abs(posed[:, 0] - mouth.origin[0]) < 11 * MM) & (posed[:, 2] > lower_edge[2])]
 
     reach = lower_edge[2] + MM * REACHES_MM[skin.shape_names[shape]] - pose[-1, 2]
     z = pose[:, 2] + reach * smoothstep(0.0, 1.3, shares) / smoothstep(0.0, 1.3, np.ones(1))
-    gated = smoothstep(lower_edge[2] - 26 * MM, lower_edge[2] - 7 * MM, z)
-    half_gap = np.clip((roof - floor) / 2, 0.8 * MM, 4.5 * MM)
+
+    def envelope(obstacles: Float[np.ndarray, "K 3"], sign: int) -> Float[np.ndarray, " N"]:
+        """The height of a sheet laid over (1) or under (-1) the obstacles, in which the rounded tongue has room."""
+        fall = (z[:, None] - obstacles[:, 2]) ** 2 / (2 * DRAPE_RADIUS_MM * MM)
+        fall += (obstacles[:, 0] - mouth.origin[0]) ** 2 / (2 * SIDE_RADIUS_MM * MM)
+        return np.asarray(sign * ((sign * obstacles[:, 1] - fall).max(1) + GATE_CLEARANCE_MM * MM))
+
+    behind = lower_edge - (0, 0, 8 * MM)
+    floor = envelope(np.r_[lips[lips[:, 1] < parting], [lower_edge, behind]], 1)
+    roof = envelope(np.r_[lips[lips[:, 1] >= parting], edges[1:]], -1)
     thickness = mouth.scale * np.interp(shares, SECTIONS[:, 0], SECTIONS[:, 4])
-    flattened = heights * np.minimum(1, half_gap / np.maximum(thickness, 1e-9))
-    droop = np.maximum(z - lip_front + 2 * MM, 0) ** 2 / (2 * DROOP_RADIUS_MM * MM)
-    y = pose[:, 1] + gated * (floor + half_gap + flattened - droop - pose[:, 1])
-    x = mouth.origin[0] + (pose[:, 0] - mouth.origin[0]) * (1 - 0.16 * gated * smoothstep(0.95, 0.7, shares))
+    flattened = np.minimum(thickness, np.maximum((roof - floor) / 2, LEAST_HALF_THICKNESS_MM * MM))
+    # The rounded tip ends at the middle of the tongue's thickness, not on the sheet.
+    middle = floor + np.maximum(flattened, np.minimum(3 * MM, (roof - floor) / 2))
+    gated = smoothstep(lower_edge[2] - 42 * MM, lower_edge[2] - 6 * MM, z)
+    y = pose[:, 1] + gated * (middle + heights * flattened / np.maximum(thickness, 1e-9) - pose[:, 1])
+    x = mouth.origin[0] + (pose[:, 0] - mouth.origin[0]) * (1 + gated * np.interp(shares, *OUT_WIDENING))
     return np.c_[x, y, z]

@@ -8,7 +8,8 @@ import numpy as np
 from jaxtyping import UInt8
 
 from headsmith.core.linear_light import hex_to_linear
-from headsmith.core.part_layout import EYE_DISTANCES_MM, EYE_UV_RADII, IRIS_RADIUS_MM
+from headsmith.core.palette import to_levels
+from headsmith.core.part_layout import EYE_DISTANCES_MM, EYE_UV_RADII, IRIS_RADIUS_MM, PUPIL_RADIUS_MM
 from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep
 from headsmith.rendermap.parts.fields import SUBPIXEL_BITS, Field, bell, encode_albedo, encode_bumps, mix, noise
@@ -18,7 +19,7 @@ SIZE = 512
 NORMAL_SIZE = 256
 # The mesh's cornea is too flat, so as to pass under the lids. The normal map adds the rest of its curvature, which
 # brings the highlight down from under the upper lid.
-ADDED_CURVATURE_PER_MM = 0.06
+ADDED_CURVATURE_PER_MM = 0.045
 # Linear albedos.
 YOUNG_SCLERA = (0.62, 0.585, 0.555)
 AGED_SCLERA = (0.58, 0.515, 0.435)
@@ -53,7 +54,7 @@ class Sclera:
 
         # The conjunctiva is uneven, and breaks up the highlight; the cornea is a perfect mirror.
         radii = np.linspace(0, EYE_DISTANCES_MM[1], 64)
-        dome = -(ADDED_CURVATURE_PER_MM * radii * smoothstep(6.2, 2.5, radii)).cumsum() * radii[1]
+        dome = -(ADDED_CURVATURE_PER_MM * radii * smoothstep(6.5, 5.0, radii)).cumsum() * radii[1]
         distance = _polar(NORMAL_SIZE)[0]
         bumps = 0.007 * noise(rng, distance.shape, (56, 56)) * smoothstep(6.4, 8.0, distance)
         texel_mm = EYE_DISTANCES_MM[1] / EYE_UV_RADII[1] / NORMAL_SIZE
@@ -72,8 +73,12 @@ def paint_eye(sclera: Sclera, color: str, aged: bool) -> UInt8[np.ndarray, "rows
         iris = mix(iris, LIMBUS_COLOR, 0.2 * arcus)
     # The edge is mixed as it is seen, in sRGB; in linear light the white would eat into the iris.
     cover = smoothstep(IRIS_RADIUS_MM + 0.32, IRIS_RADIUS_MM - 0.32, distance)
+    levels = mix(sclera.albedo[window], encode_albedo(iris), cover)
+    # The soft edges and the arc have moved the median by a few levels.
+    ring = (distance > PUPIL_RADIUS_MM) & (distance < IRIS_RADIUS_MM)
+    levels += (to_levels(color) - np.median(levels[ring], axis=0)) * (ring * cover**0.25)[..., None]
     albedo = sclera.albedo.copy()
-    albedo[window] = np.rint(mix(albedo[window], encode_albedo(iris), cover))
+    albedo[window] = np.rint(np.clip(levels, 0, 255))
     return albedo
 
 

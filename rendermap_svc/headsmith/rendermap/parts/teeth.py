@@ -10,10 +10,10 @@ from headsmith.rendermap.parts.fields import Field, Image, bell, encode_albedo, 
 
 SHAPE = (256, 512)
 # Linear albedos.
-YOUNG_ENAMEL = (0.69, 0.60, 0.47)
-AGED_ENAMEL = (0.62, 0.505, 0.35)
-DENTINE = (0.60, 0.44, 0.27)
-TRANSLUCENT_EDGE = (0.46, 0.44, 0.42)
+YOUNG_ENAMEL = (0.76, 0.665, 0.53)
+AGED_ENAMEL = (0.69, 0.565, 0.40)
+DENTINE = (0.67, 0.49, 0.31)
+TRANSLUCENT_EDGE = (0.54, 0.51, 0.48)
 STAIN = (0.17, 0.10, 0.055)
 GUM_MARGIN = (0.47, 0.195, 0.175)
 DEEP_GUM = (0.27, 0.06, 0.06)

@@ -49,7 +49,7 @@ def paint_tongue(rows: int, columns: int, color: str) -> TongueMaps:
     tint = mix(tint, (0.55, 0.62, 0.95), 0.6 * veins)
     tint *= (1 + 0.04 * blotches + 0.06 * fur * top - 0.22 * groove)[..., None]
     tint *= (0.12 + 0.88 * smoothstep(0.0, 0.55, forward))[..., None]
-    albedo = tint * (hex_to_linear(color) / np.median(tint[::4, ::4], axis=(0, 1)))
+    albedo = tint * (hex_to_linear(color) / np.median(tint[:, :: 1 + columns // 64], axis=(0, 1)))
 
     height_mm = cv2.GaussianBlur(0.035 * fur * top + 0.09 * buds - 0.35 * groove + 0.05 * blotches, (3, 3), 0.6)
     return TongueMaps(
