@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
 
+from headsmith.core.errors import InputError
 from headsmith.core.maps import REGION_CHANNELS, RenderMaps
 from headsmith.core.mesh import Geometry, Material
 from headsmith.core.options import Engine, Options
@@ -22,6 +25,8 @@ from headsmith.export.surfaces import Surfaces, head_surfaces, named_textures
 SHAREABLE: tuple[Material, ...] = ("eyes", "teeth", "lashes", "tearline")
 SHARED_FOLDER = "shared/"
 HASH_CHARACTERS = 12
+# Finer steps in the data maps are grain that no render shows, and would add a tenth to the GLB.
+DATA_STEP_LEVELS = 4
 # The loose maps of every head, which drop the `skin_` of their textures' names.
 SKIN_MAPS = ("skin_albedo", "skin_normal", "skin_gloss", "skin_specular")
 
@@ -32,6 +37,9 @@ class Exporter:
 
     def head_files(self, recipe: Recipe, geometry: Geometry, maps: RenderMaps, options: Options) -> dict[str, bytes]:
         """Each file by name. Every image is encoded once, however many files hold it."""
+        if "usd" in options.extras and find_spec("pxr") is None:
+            raise InputError("USD needs the `usd` extra where heads are made: in a checkout, run pip install '.[usd]'")
+        maps = _coarsen(maps)
         surfaces = head_surfaces((each.material for mesh in geometry.meshes for each in mesh.primitives), maps)
         presets = {name: loose_maps(options.engine, surface) for name, surface in surfaces.items()}
         textures = named_textures(surfaces)
@@ -61,6 +69,13 @@ class Exporter:
         if options.engine != "gltf":
             files[MATERIALS_FILE] = _material_table(options.engine, surfaces, presets, paths).to_json().encode()
         return files | {file: pngs[name] for name, file in names.items()} | {RECIPE_FILE: recipe.to_json().encode()}
+
+
+def _coarsen(maps: RenderMaps) -> RenderMaps:
+    """Gloss, specular and occlusion at the nearest stored level, of which full white is one."""
+    steps_from_white = np.round((255 - np.arange(256)) / DATA_STEP_LEVELS)
+    table = (255 - DATA_STEP_LEVELS * steps_from_white).clip(0).astype(np.uint8)
+    return replace(maps, **{name: cv2.LUT(getattr(maps, name), table) for name in ("gloss", "specular", "occlusion")})
 
 
 def _masks(maps: RenderMaps) -> dict[str, ImageMaker]:

@@ -14,9 +14,10 @@ from headsmith.export.surfaces import Slot, Surface, Surfaces, head_surfaces, na
 
 # The same at every LOD, so that one clip binds to all, and unlike any joint's, so that no importer renames it.
 MESH_NAME = "head_mesh"
+RIG_NAME = "head_rig"
 SPECULAR = "KHR_materials_specular"
-# Linear, with trilinear mipmaps.
-SAMPLER = {"magFilter": 9729, "minFilter": 9987}
+# Trilinear, and clamped so that at a distance the scalp does not bleed into the neck.
+SAMPLER = {"magFilter": 9729, "minFilter": 9987, "wrapS": 33071, "wrapT": 33071}
 
 Images = Mapping[str, bytes | str]
 """For each texture's name, a PNG to embed or the relative address of one."""
@@ -53,7 +54,7 @@ def assemble_glb(
 
 
 def _rig(container: Container, skeleton: Skeleton) -> Json:
-    """Joints come first among the nodes, so a joint's index is its node's. The mesh is a root of its own."""
+    """Joints come first among the nodes, so a joint's index is its node's. Both roots are the identity."""
     joints = list(range(len(skeleton.names)))
     nodes: list[Json] = []
     for name, parent, offset in zip(skeleton.names, skeleton.parents, local_offsets(skeleton), strict=True):
@@ -65,9 +66,9 @@ def _rig(container: Container, skeleton: Skeleton) -> Json:
     inverse_binds[:, 3, :3] = -skeleton.positions
     binds = container.dense(inverse_binds, target=None)
     return {
-        "scenes": [{"name": "headsmith", "nodes": [0, len(joints)]}],
-        "nodes": [*nodes, {"name": MESH_NAME, "mesh": 0, "skin": 0}],
-        "skins": [{"name": "head_rig", "skeleton": 0, "joints": joints, "inverseBindMatrices": binds}],
+        "scenes": [{"name": "headsmith", "nodes": [len(joints), len(joints) + 1]}],
+        "nodes": [*nodes, {"name": RIG_NAME, "children": [0]}, {"name": MESH_NAME, "mesh": 0, "skin": 0}],
+        "skins": [{"name": RIG_NAME, "skeleton": 0, "joints": joints, "inverseBindMatrices": binds}],
     }
 
 

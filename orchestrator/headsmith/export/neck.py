@@ -8,7 +8,7 @@ from headsmith.core.document import Document
 from headsmith.core.errors import InputError
 from headsmith.core.maps import RenderMaps
 from headsmith.core.mesh import HeadMesh
-from headsmith.core.palette import HexColor
+from headsmith.core.palette import HexColor, to_hex
 from headsmith.export.container import read_document
 
 Points = tuple[tuple[float, float, float], ...]
@@ -36,7 +36,7 @@ class Neck(Document):
         if maps is not None:
             size = len(maps.albedo)
             columns, rows = np.clip((skin.uvs[ring] * size).astype(int), 0, size - 1).T
-            color = "#" + np.median(maps.albedo[rows, columns], axis=0).round().astype(np.uint8).tobytes().hex()
+            color = to_hex(np.median(maps.albedo[rows, columns], axis=0))
             roughness = round(1 - float(np.median(maps.gloss[rows, columns])) / 255, 3)
         positions, normals = (each[ring].astype(float).round(DECIMALS) for each in (skin.positions, skin.normals))
         return cls(

@@ -17,20 +17,15 @@ ImageMaker = Callable[[], Image]
 ENCODER_THREADS = 4
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 COLOR_TYPES = {(): 0, (3,): 2, (4,): 6}
-UP_FILTER = 2
+UP_FILTER, AVERAGE_FILTER = 2, 3
 LEVEL = 2
 
 
 def encode_png(image: Image) -> bytes:
-    """Each row less the one above, deflated by ISA-L: as small as OpenCV's PNG, in a third of the time."""
-    rows = image.reshape(len(image), -1)
-    filtered = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
-    filtered[:, 0] = UP_FILTER
-    filtered[0, 1:] = rows[0]
-    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+    """A PNG deflated by ISA-L: as small as OpenCV's, in a third of the time."""
     header = struct.pack(">IIBB3x", image.shape[1], image.shape[0], 8, COLOR_TYPES[image.shape[2:]])
     pieces = [SIGNATURE]
-    for kind, content in (b"IHDR", header), (b"IDAT", _deflate(filtered.ravel().data)), (b"IEND", b""):
+    for kind, content in (b"IHDR", header), (b"IDAT", _deflate(_filter(image).ravel().data)), (b"IEND", b""):
         checksum = isal_zlib.crc32(content, isal_zlib.crc32(kind))
         pieces += [len(content).to_bytes(4), kind, content, checksum.to_bytes(4)]
     return b"".join(pieces)
@@ -42,6 +37,27 @@ def encode_pngs(images: Mapping[str, ImageMaker]) -> dict[str, bytes]:
     with ThreadPoolExecutor(ENCODER_THREADS) as pool:
         encoded = dict(zip(makers, pool.map(lambda make: encode_png(make()), makers), strict=True))
     return {name: encoded[make] for name, make in images.items()}
+
+
+def _filter(image: Image) -> UInt8[np.ndarray, "rows bytes"]:
+    """Each byte less a prediction, after a column that names the predictor.
+
+    The mean of two neighbours suits grainy colour and normals. The row above keeps data maps' few levels few.
+    """
+    rows = image.reshape(len(image), -1)
+    filtered = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
+    filtered[:, 0], filtered[0, 1:] = UP_FILTER, rows[0]
+    predicted = rows[:-1]
+    if image.shape[2:] == (3,):
+        filtered[1:, 0], predicted = AVERAGE_FILTER, filtered[1:, 1:]
+        left, above, mean = rows[1:, :-3], rows[:-1, 3:], predicted[:, 3:]
+        predicted[:, :3] = rows[:-1, :3] >> 1
+        # The mean rounded down, without leaving 8 bits.
+        np.bitwise_xor(left, above, out=mean)
+        mean >>= 1
+        mean += left & above
+    np.subtract(rows[1:], predicted, out=filtered[1:, 1:])
+    return filtered
 
 
 def _deflate(content: memoryview) -> bytes:

@@ -39,7 +39,7 @@ class Surface:
     roughness: float = 1.0
     specular: float = 1.0
     blended: bool = False
-    """Hairs are blended, since a cut-off turns them to grain. Being of one colour, they need no sorting."""
+    """Hairs are blended, since a cut-off turns them to grain. Being of much one colour, they need no sorting."""
     two_sided: bool = False
 
     def texture_name(self, slot: Slot) -> str:

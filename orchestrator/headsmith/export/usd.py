@@ -5,17 +5,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade, UsdSkel, Vt
 
-from headsmith.core.errors import InputError
 from headsmith.core.mesh import HeadMesh, Material, Skeleton
-from headsmith.export.glb import MESH_NAME, local_offsets
+from headsmith.export.glb import MESH_NAME, RIG_NAME, local_offsets
 from headsmith.export.surfaces import Surface, Surfaces
 from headsmith.export.welded import WeldedMesh, real_corners
-
-try:
-    from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade, UsdSkel, Vt
-except ImportError:
-    raise InputError("USD needs the usd extra where heads are made: pip install '.[usd]' in a checkout") from None
 
 ROOT = "/Head"
 SKIN_IOR = 1.4
@@ -88,7 +83,7 @@ def _skeleton(stage: Usd.Stage, skeleton: Skeleton, shape_names: tuple[str, ...]
     def translations(offsets: np.ndarray) -> list[Gf.Matrix4d]:
         return [Gf.Matrix4d(1).SetTranslate(Gf.Vec3d(*offset)) for offset in offsets.tolist()]
 
-    rig = UsdSkel.Skeleton.Define(stage, f"{ROOT}/head_rig")
+    rig = UsdSkel.Skeleton.Define(stage, f"{ROOT}/{RIG_NAME}")
     rig.CreateJointsAttr(paths)
     rig.CreateBindTransformsAttr(translations(skeleton.positions))
     rig.CreateRestTransformsAttr(translations(local_offsets(skeleton)))
@@ -129,6 +124,8 @@ def _material(stage: Usd.Stage, name: Material, surface: Surface, paths: Mapping
         result.CreateInput("file", TYPES.Asset).Set(f"./{paths[f'{surface.atlas}_{child}']}")
         result.CreateInput("sourceColorSpace", TYPES.Token).Set(space)
         result.CreateInput("st", TYPES.Float2).ConnectToSource(uvs.CreateOutput("result", TYPES.Float2))
+        for axis in "ST":
+            result.CreateInput(f"wrap{axis}", TYPES.Token).Set("clamp")
         result.CreateInput("scale", TYPES.Float4).Set((scale, scale, scale, 1))
         result.CreateInput("bias", TYPES.Float4).Set((bias, bias, bias, 0))
         return result
