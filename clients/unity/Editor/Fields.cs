@@ -1,0 +1,53 @@
+using System;
+using System.IO;
+using UnityEditor;
+using UnityEngine;
+
+namespace Headsmith.Editing
+{
+    /// <summary>Inspector rows for values that may be left out.</summary>
+    static class Fields
+    {
+        const float ButtonPoints = 28;
+
+        public static string ReadText(string path) => path == "" ? "" : File.ReadAllText(path);
+
+        public static void FilePath(string label, string path, string extension, Action<string> store)
+        {
+            using var row = new EditorGUILayout.HorizontalScope();
+            store(EditorGUILayout.TextField(label, path));
+            if (GUILayout.Button("...", GUILayout.Width(ButtonPoints)))
+            {
+                var chosen = EditorUtility.OpenFilePanel(label, "", extension);
+                store(chosen == "" ? path : chosen);
+                GUIUtility.keyboardControl = 0;
+                GUIUtility.ExitGUI(); // A modal panel invalidates the layout in progress.
+            }
+        }
+
+        /// <summary>An sRGB colour as <c>#rrggbb</c>, or empty while its box is not ticked.</summary>
+        public static string OptionalColor(string label, string hex, string start)
+        {
+            using var row = new EditorGUILayout.HorizontalScope();
+            if (!Ticked(label, hex != ""))
+            {
+                return "";
+            }
+            ColorUtility.TryParseHtmlString(hex == "" ? start : hex, out var color);
+            color = EditorGUILayout.ColorField(GUIContent.none, color, showEyedropper: true, showAlpha: false, hdr: false);
+            return "#" + ColorUtility.ToHtmlStringRGB(color);
+        }
+
+        /// <summary>A number, or null while its box is not ticked.</summary>
+        public static float? OptionalSlider(string label, float? value, float lowest, float highest)
+        {
+            using var row = new EditorGUILayout.HorizontalScope();
+            return Ticked(label, value.HasValue)
+                ? EditorGUILayout.Slider(value ?? (lowest + highest) / 2, lowest, highest)
+                : null;
+        }
+
+        static bool Ticked(string label, bool ticked) =>
+            EditorGUILayout.ToggleLeft(label, ticked, GUILayout.Width(EditorGUIUtility.labelWidth));
+    }
+}
