@@ -50,9 +50,7 @@ def resolve(controls: Controls, manifest: Manifest, base: Recipe | None = None) 
     What `base` drew from its seeds is drawn again, so that its hair greys when its age is raised. What was set by
     hand, blended or fitted stays.
     """
-    _check_names("feature", controls.features, manifest.features)
-    _check_names("detail", controls.details, Details.model_fields)
-    _check_names("brow or lash control", controls.grooming, Grooming.model_fields)
+    check_controls(controls, manifest)
     kept: dict[str, Any] = {}
     if base is not None:
         base.check(manifest)
@@ -86,6 +84,19 @@ def resolve(controls: Controls, manifest: Manifest, base: Recipe | None = None) 
     )
 
 
+def check_controls(controls: Controls, manifest: Manifest) -> None:
+    """Refuse a name that the pack does not have."""
+    _check_names("feature", controls.features, manifest.features)
+    _check_names("detail", controls.details, Details.model_fields)
+    _check_names("brow or lash control", controls.grooming, Grooming.model_fields)
+    if controls.ancestry is not None:
+        _ancestry(controls.ancestry, manifest, 0)
+
+
+def ancestry_names(manifest: Manifest) -> list[str]:
+    return list(dict.fromkeys((*manifest.ancestries, MIXED))) if manifest.ancestries else []
+
+
 def chosen_controls(recipe: Recipe, manifest: Manifest, *, with_seeds: bool = True) -> Controls:
     """A recipe's cohort, and every other control that is not what its seeds would draw."""
 
@@ -114,11 +125,12 @@ def resolve_cohort(controls: Controls, manifest: Manifest, seed: int) -> Cohort:
     return Cohort(
         age=age if controls.age is None else controls.age,
         gender=gender if controls.gender is None else controls.gender,
-        ancestry=_ancestry(controls.ancestry, manifest.ancestries, seed),
+        ancestry=_ancestry(controls.ancestry, manifest, seed),
     )
 
 
-def _ancestry(asked: Mapping[str, float] | None, known: tuple[str, ...], seed: int) -> dict[str, float]:
+def _ancestry(asked: Mapping[str, float] | None, manifest: Manifest, seed: int) -> dict[str, float]:
+    known = manifest.ancestries
     if asked is None:
         random = stream(seed, "ancestry")
         if not known:
@@ -138,7 +150,7 @@ def _ancestry(asked: Mapping[str, float] | None, known: tuple[str, ...], seed: i
             ):
                 shares[known[index]] += share * part
         else:
-            allowed = ", ".join(dict.fromkeys((*known, MIXED))) if known else "no ancestry labels"
+            allowed = ", ".join(ancestry_names(manifest)) or "no ancestry labels"
             raise InputError(f"unknown ancestry {quote(typed)}: this pack has {allowed}")
     return rounded_shares(shares)
 

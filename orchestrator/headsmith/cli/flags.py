@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from headsmith.core.controls import Controls
     from headsmith.core.manifest import Manifest
     from headsmith.core.options import Options
+    from headsmith.core.recipe import Recipe
     from headsmith.orchestrator.source import HeadSource
 
 Command = Callable[..., None]
 Flags = Mapping[str, Any]
 PATH = click.Path(path_type=Path)
+MOST_IN_FAMILY = 200
 NAMED_CONTROLS = (
     "seed", "shape_seed", "skin_seed", "age", "gender", "ancestry", "skin", "lips", "brows", "tongue", "eyes",
 )  # fmt: skip
@@ -36,6 +38,8 @@ def _choice(*words: object) -> click.Choice[str]:
 
 
 pack_flag = click.option("--pack", type=PATH, metavar="DIR", help="A pack other than the default.")
+
+recipe_flag = click.option("--recipe", type=PATH, metavar="FILE", help="Start from this recipe, or this head's folder.")
 
 source_flags = _together(
     pack_flag,
@@ -107,6 +111,15 @@ def read_controls(flags: Flags, manifest: "Manifest") -> "Controls":
     if placement:
         raise InputError("--tattoo-site and --tattoo-width need --tattoo IMAGE")
     return controls
+
+
+def read_recipe(flags: Flags, manifest: "Manifest") -> "Recipe":
+    """From `control_flags`, on top of `recipe_flag`."""
+    from headsmith.core.recipe import Recipe
+    from headsmith.core.resolve import resolve
+
+    base = None if flags["recipe"] is None else Recipe.read(flags["recipe"])
+    return resolve(read_controls(flags, manifest), manifest, base)
 
 
 def read_options(flags: Flags) -> "Options":

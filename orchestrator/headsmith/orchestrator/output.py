@@ -32,7 +32,7 @@ def write_head(head: Head, folder: Path | str, force: bool = False) -> None:
 def write_files(files: Mapping[str, bytes], folder: Path, force: bool = False) -> None:
     """As `write_head`. Names that begin with `shared/` go beside the folder."""
     own = {name: content for name, content in files.items() if not name.startswith(SHARED_PREFIX)}
-    with _writing(folder):
+    with writing(folder):
         exists = folder.exists()
         if exists and not force:
             _check_replaceable(own, folder)
@@ -50,7 +50,7 @@ def write_files(files: Mapping[str, bytes], folder: Path, force: bool = False) -
 
 def write_file(path: Path, content: bytes) -> None:
     """Write or replace one file in a single step."""
-    with _writing(path):
+    with writing(path):
         staged = path.with_name(f".{secrets.token_hex(8)}.part")
         try:
             staged.write_bytes(content)
@@ -69,12 +69,25 @@ def visible_entries(folder: Path) -> list[str]:
         raise OutputError(f"cannot write {folder}: {error.strerror}") from None
 
 
+def check_empty(folder: Path, other_work: list[str]) -> None:
+    if other_work:
+        raise OutputError(f"{folder} holds other work ({other_work[0]}): choose another folder, or give --force")
+
+
+def copy_folder(source: Path, folder: Path) -> None:
+    """Copy a folder, less its hidden files, to a new one."""
+    if visible_entries(folder) or folder.resolve().is_relative_to(source.resolve()):
+        raise OutputError(f"{folder} holds other work or lies within {source}: choose a new folder")
+    with writing(folder), _staging(folder.resolve()) as staged:
+        shutil.copytree(source, staged, ignore=shutil.ignore_patterns(".*", "__pycache__"), dirs_exist_ok=True)
+        staged.rename(folder)
+
+
 def _check_replaceable(files: Mapping[str, bytes], folder: Path) -> None:
     held = visible_entries(folder)
     common = [name for name in held if name in files]
     changed = [name for name in common if (folder / name).read_bytes() != files[name]]
-    if other := changed if common else held:
-        raise OutputError(f"{folder} holds other work ({other[0]}): choose another folder, or give --force")
+    check_empty(folder, changed if common else held)
 
 
 def _move_into(staged: Path, folder: Path, *, clear: bool) -> None:
@@ -83,9 +96,9 @@ def _move_into(staged: Path, folder: Path, *, clear: bool) -> None:
     The recipe marks a head as whole, so it leaves first and arrives last.
     """
     names = sorted((path.name for path in staged.iterdir()), key=lambda name: name == RECIPE_FILE)
-    if clear and RECIPE_FILE in names and (folder / RECIPE_FILE).exists():
+    if clear and RECIPE_FILE in names and (folder / "head.glb").exists():
         for name in (RECIPE_FILE, *filter(OPTIONAL_FILES.fullmatch, visible_entries(folder))):
-            (folder / name).unlink()
+            (folder / name).unlink(missing_ok=True)
     for name in names:
         (staged / name).replace(folder / name)
 
@@ -105,16 +118,18 @@ def _staging(target: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _writing(target: Path) -> Iterator[None]:
+def writing(target: Path) -> Iterator[None]:
     """Make the target's parents, take them away again on failure, and give that failure in one line."""
     made: list[Path] = []
     try:
         made = [parent for parent in target.parents if not parent.exists()]
         target.parent.mkdir(parents=True, exist_ok=True)
         yield
-    except OSError as error:
+    except BaseException as error:
         for parent in made:
             with suppress(OSError):
                 parent.rmdir()
-        reason = "Not a directory" if isinstance(error, FileExistsError) else error.strerror
+        if not isinstance(error, OSError):
+            raise
+        reason = "Not a directory" if isinstance(error, FileExistsError) else error.strerror or error
         raise OutputError(f"cannot write {target}: {reason}") from None

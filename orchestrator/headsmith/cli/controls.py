@@ -1,0 +1,31 @@
+"""`headsmith controls`: what a pack lets an artist set."""
+
+from typing import Any
+
+import click
+
+from headsmith.cli import flags
+
+
+@click.command("controls")
+@flags.source_flags
+def command(**given: Any) -> None:
+    """List the pack's ancestries, swatches and sliders."""
+    from typing import get_args
+
+    from headsmith.core.details import Details, TattooSite
+    from headsmith.core.grooming import Grooming
+    from headsmith.core.palette import SKIN_SWATCHES
+    from headsmith.core.resolve import ancestry_names
+
+    manifest = flags.read_source(given).manifest
+    click.echo(f"pack {manifest.name} ({manifest.digest})")
+    for title, names in (
+        ("--ancestry", ancestry_names(manifest)),
+        ("--skin, light to dark, or #rrggbb", SKIN_SWATCHES),
+        ("--set, features from -1 to 1", manifest.features),
+        ("--set, skin detail from 0 to 1", Details.model_fields),
+        ("--set, brows and lashes from 0 to 1", Grooming.model_fields),
+        ("--tattoo-site", get_args(TattooSite)),
+    ):
+        click.echo(f"\n{title}\n" + click.wrap_text(", ".join(names) or "none", 100, "  ", "  "))
