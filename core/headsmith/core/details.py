@@ -151,7 +151,7 @@ def draw_details(cohort: Cohort, skin: str, seed: int) -> Details:
     coiled = sum(share * HAIR_CURLS.get(name, 0) for name, share in cohort.ancestry.items())
     amounts = {
         "pores": tendency("pores", values=(0.25, 0.5)) + 0.2 * male + by_age("pore age", 0, (18, 60), (0, 0.2)),
-        "wrinkles": by_age("wrinkles", 4, (18, 28, 48, 72, 88), (0.02, 0.1, 0.52, 0.86, 1)),
+        "wrinkles": by_age("wrinkles", 3, (18, 28, 48, 72, 88), (0.02, 0.1, 0.52, 0.86, 1)),
         "freckles": tendency("freckles", (0, 0.7, 0.88, 1), (0, 0.12, 0.35, 0.9)) * (0.35 + 0.65 * fairness),
         "moles": tendency("moles", (0, 0.7, 1), (0.08, 0.35, 0.7)),
         "age_spots": by_age("age_spots", 9, (38, 55, 90), (0, 0.25, 0.95)),

@@ -7,7 +7,7 @@ from typing import Self
 
 import cv2
 import numpy as np
-from jaxtyping import Float, Float32, Int
+from jaxtyping import Complex, Float, Float32, Int
 
 from headsmith.core.pack import Pack
 from headsmith.core.regions import PackMasks
@@ -27,6 +27,7 @@ CHART_SHAPE = (200, 381)
 CHART_PITCH_MM = 1.5
 CHART_LEVELS = 2**16 - 1
 
+MEASURED_FIELDS = ("tone", "lips", "collar")
 SCATTER_TABLE_LENGTH = 2**19
 
 Field = Float32[np.ndarray, "R R"]
@@ -68,6 +69,8 @@ class Anatomy:
         fields = {key.removeprefix("fields/"): levels for key, levels in self.arrays.items() if "/" in key}
         fields |= {"lips": masks.lips, "tone": masks.probe}
         self._fields = {name: levels * np.float32(1 / 255) for name, levels in fields.items()}
+        self.cores = {name: np.flatnonzero(fields[name] > 0.9 * fields[name].max()) for name in MEASURED_FIELDS}
+        """The flat indices of the texels where a colour is measured."""
         self.triangle_maps = triangle_maps(template)
         self._triangles = self.arrays["cell_triangles"].take(self.arrays["cells"])
 
@@ -125,10 +128,12 @@ class Anatomy:
         levels = self.arrays["chart"]
         return np.where(levels > 0, levels / CHART_LEVELS, np.nan).astype(np.float32)
 
-    def from_chart(self, points_mm: Float[np.ndarray, "rows columns 2"]) -> Float32[np.ndarray, "rows columns 2"]:
-        """The UVs of the outermost skin at points of the chart, or NaN where there is none or it is torn."""
-        cells = ((points_mm - CHART_CORNER_MM) / CHART_PITCH_MM).astype(np.float32)
-        return np.asarray(cv2.remap(self._chart, *cv2.split(cells), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+    def from_chart(self, places_mm: Complex[np.ndarray, "rows columns"]) -> Float32[np.ndarray, "rows columns 2"]:
+        """The UVs of the outermost skin at arc + i height in the chart, or NaN where there is none or it is torn."""
+        cells = ((places_mm - complex(*CHART_CORNER_MM)) / CHART_PITCH_MM).astype(np.complex64)
+        return np.asarray(
+            cv2.remap(self._chart, cells.real, cells.imag, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        )
 
     @cached_property
     def _scatter_table(self) -> tuple[Int[np.ndarray, " length"], float]:

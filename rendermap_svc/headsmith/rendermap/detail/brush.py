@@ -1,36 +1,44 @@
 """Painting on the skin in millimetres: the layers of one head, and the marks that are made on them."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Float32
 
 from headsmith.rendermap.detail.anatomy import FIELD_SIZE, Anatomy, Uvs
-from headsmith.rendermap.detail.canvas import Canvas, Values
+from headsmith.rendermap.detail.canvas import Canvas, Values, knots
 
 GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 # A longer step of a line, in the atlas, has jumped a seam.
 LONGEST_STEP_UV = 0.03
+LEAST_HALVED_SIZE = 1024
 
 
-@dataclass(eq=False)
 class Layer:
     """One quantity over the skin."""
 
-    anatomy: Anatomy
-    canvas: Canvas
+    def __init__(self, anatomy: Anatomy, size: int) -> None:
+        self._anatomy = anatomy
+        self._canvas = Canvas(size)
+        self._lines = [np.empty((4, 0), np.float32)]
 
     def lines(self, points: Float[np.ndarray, "lines points 2"], sigmas_mm: Values, peaks: Values) -> None:
-        jumps = np.abs(np.diff(points, axis=1, prepend=points[:, :1])).max(axis=2, keepdims=True) > LONGEST_STEP_UV
-        self.canvas.stroke(np.where(jumps, np.nan, points), self.anatomy.to_uv(sigmas_mm, points), peaks)
+        """Lines wait until `finish`, end to end with a gap after each, since one large batch is quick."""
+        gaps = np.full((4, len(points), 1), np.nan, np.float32)
+        self._lines.append(np.concatenate([knots(points, sigmas_mm, peaks), gaps], axis=2).reshape(4, -1))
 
     def dots(self, centers: Uvs, sigmas_mm: Values, peaks: Values) -> None:
-        self.canvas.dab(centers, self.anatomy.to_uv(sigmas_mm, centers), peaks)
+        self._canvas.dab(centers, self._anatomy.to_uv(sigmas_mm, centers), peaks)
+
+    def finish(self) -> Float32[np.ndarray, "size size"]:
+        lines = np.concatenate(self._lines, axis=1)
+        lines[2] = self._anatomy.to_uv(lines[2], lines[:2].T)
+        lines[0, 1:][np.abs(np.diff(lines[:2])).max(axis=0) > LONGEST_STEP_UV] = np.nan
+        self._canvas.stroke(lines)
+        return self._canvas.finish()
 
     def blots(self, centers: Uvs, outlines_mm: np.ndarray, radii_mm: np.ndarray, peaks: np.ndarray) -> None:
         """Spots with an edge, filled with one dab at each of `blot_shapes`."""
         dabs = outlines_mm.shape[1]
-        places = self.anatomy.step(centers[:, None], outlines_mm * radii_mm[:, None])
+        places = self._anatomy.step(centers[:, None], outlines_mm * radii_mm[:, None])
         self.dots(places, 1.1 * radii_mm[:, None] / dabs**0.5, peaks / (2 * 1.1**2))
 
 
@@ -43,33 +51,27 @@ def blot_shapes(rng: np.random.Generator, count: int, dabs: int, ragged: float) 
     """For each blot, complex places that evenly fill a lobed disc of radius about 1."""
     angles = GOLDEN_ANGLE * np.arange(dabs)
     lobes = np.arange(2, 7)[:, None]
-    swell = (
-        rng.normal(0, ragged, (count, 5, 1)) / lobes**0.6 * np.cos(lobes * angles + rng.uniform(0, 7, (count, 5, 1)))
-    )
-    return np.asarray(np.sqrt((np.arange(dabs) + 0.5) / dabs) * np.exp(swell.sum(axis=1) + 1j * angles))
+    waves = np.r_[np.cos(lobes * angles), np.sin(lobes * angles)] / np.r_[lobes, lobes] ** 0.6
+    swell = np.einsum("bw,wd->bd", rng.normal(0, 0.7 * ragged, (count, len(waves))), waves)
+    return np.asarray(np.sqrt((np.arange(dabs) + 0.5) / dabs) * np.exp(1j * angles) * np.exp(swell))
 
 
-def waver(rng: np.random.Generator, count: int, points: int, waves: float) -> Float[np.ndarray, "count points"]:
+def waver(rng: np.random.Generator, count: int, points: int, waves: Values) -> Float[np.ndarray, "count points"]:
     """Smooth noise of deviation 1 along each of some lines, with about this many waves in their length."""
-    frequencies = 2 * np.pi * waves * rng.uniform(0.4, 1.6, (count, 4, 1))
-    phases = frequencies * np.linspace(0, 1, points) + rng.uniform(0, 2 * np.pi, (count, 4, 1))
-    return np.asarray(np.sin(phases.astype(np.float32)).sum(axis=1) / 2**0.5)
+    frequencies = 2 * np.pi * waves * rng.uniform(0.4, 1.6, (4, count, 1))
+    phases = frequencies * np.linspace(0, 1, points) + rng.uniform(0, 2 * np.pi, (4, count, 1))
+    return np.asarray(np.sin(phases.astype(np.float32)).sum(axis=0) / 2**0.5)
 
 
-@dataclass(eq=False)
 class Layers:
-    anatomy: Anatomy
-    size: int
-    folds: Layer = field(init=False)
-    """The depth of broad relief, in millimetres, at the size of the fields."""
-    shade: Layer = field(init=False)
-    """The darkness that gathers in folds, at the size of the fields."""
-    creases: Layer = field(init=False)
-    """The depth of fine relief, in millimetres."""
-    melanin: Layer = field(init=False)
-    """Optical depth, like `blood`."""
-    blood: Layer = field(init=False)
+    """All that is painted on one head. Depths are in millimetres, and pigments are optical depths."""
 
-    def __post_init__(self) -> None:
-        self.folds, self.shade = (Layer(self.anatomy, Canvas(FIELD_SIZE)) for _ in range(2))
-        self.creases, self.melanin, self.blood = (Layer(self.anatomy, Canvas(self.size)) for _ in range(3))
+    def __init__(self, anatomy: Anatomy, size: int) -> None:
+        self.anatomy = anatomy
+        self.creases = Layer(anatomy, size)
+        self.folds = Layer(anatomy, FIELD_SIZE)
+        self.shade = Layer(anatomy, FIELD_SIZE)
+        # Pigment lies under the surface, which blurs it.
+        pigment_size = min(size, max(size // 2, LEAST_HALVED_SIZE))
+        self.melanin = Layer(anatomy, pigment_size)
+        self.blood = Layer(anatomy, pigment_size)

@@ -11,9 +11,7 @@ from jaxtyping import Float, Float32
 Values = float | np.ndarray
 
 COARSEST_SIDE = 16
-# A stroke is laid as dabs at most this many of their own deviations apart, and no closer than the second, in texels.
-DAB_SPACING = 1.3
-CLOSEST_DABS = 0.9
+BATCH_SEGMENTS = 2**13
 
 
 class Canvas:
@@ -21,65 +19,75 @@ class Canvas:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._sides = size >> np.arange((size // COARSEST_SIDE).bit_length(), dtype=np.int32)
-        self._starts = np.r_[0, np.cumsum(self._sides**2)].astype(np.int32)
-        self._texels = np.zeros(self._starts[-1], np.float32)
-        self._coarsest = 0
+        self._levels: dict[int, Float32[np.ndarray, "side side"]] = {0: np.zeros((size, size), np.float32)}
         # The variance of a bilinear point at each level, once it is expanded to full size.
-        areas = 4.0 ** np.arange(len(self._sides))
-        self._variances = areas / 6 + (areas - 1) / 3
+        areas = 4.0 ** np.arange((size // COARSEST_SIDE).bit_length())
+        self._variances = (areas / 6 + (areas - 1) / 3) / size**2
 
     def dab(self, centers: Float[np.ndarray, "*dabs 2"], sigmas: Values, peaks: Values) -> None:
         """Add Gaussians with these deviations and heights."""
-        sigmas = np.broadcast_to(sigmas, centers.shape[:-1]) * self.size
-        self._drop(centers.reshape(-1, 2) * self.size, sigmas.ravel(), (2 * np.pi * sigmas**2 * peaks).ravel())
+        x, y, sigmas, peaks = knots(centers, sigmas, peaks).reshape(4, -1)
+        dabs = np.stack([x, y, 2 * np.pi * sigmas**2 * peaks])
+        self._lay(dabs, dabs, sigmas)
 
-    def stroke(self, points: Float[np.ndarray, "*strokes points 2"], sigmas: Values, peaks: Values) -> None:
-        """Add ridges of Gaussian section along polylines. A segment that ends at NaN is left out."""
-        knots = np.empty((4, *points.shape[:-1]), np.float32)
-        knots[0], knots[1], knots[2], knots[3] = points[..., 0], points[..., 1], sigmas, peaks
-        knots[:3] *= self.size
-        starts, changes = knots[..., :-1].reshape(4, -1), np.diff(knots).reshape(4, -1)
-        lengths = np.nan_to_num(np.hypot(changes[0], changes[1]))
-        spacings = np.fmax(DAB_SPACING * starts[2], CLOSEST_DABS)
-        counts = np.ceil(lengths / spacings).astype(np.int32)
-        counts[(starts[3] == 0) & (changes[3] == 0)] = 0
-        each = counts.repeat(counts).astype(np.float32)
-        along = (np.arange(len(each)) - (counts.cumsum() - counts).repeat(counts) + 0.5).astype(np.float32) / each
-        dabs = starts.repeat(counts, axis=1) + along * changes.repeat(counts, axis=1)
-        masses = (2 * np.pi) ** 0.5 * dabs[2] * dabs[3] * lengths.repeat(counts) / each
-        self._drop(dabs[:2].T, dabs[2], masses)
+    def stroke(self, points: Float32[np.ndarray, "4 *strokes points"]) -> None:
+        """Add ridges of Gaussian section along polylines of `knots`. A segment that ends at NaN is left out."""
+        starts, ends = points[..., :-1].reshape(4, -1), points[..., 1:].reshape(4, -1)
+        sigmas = (starts[2] + ends[2]) / 2
+        areas = (2 * np.pi) ** 0.5 * sigmas * np.hypot(*(ends[:2] - starts[:2]))
+        self._lay(np.stack([*starts[:2], areas * starts[3]]), np.stack([*ends[:2], areas * ends[3]]), sigmas)
 
-    def _drop(self, centers: Float[np.ndarray, "dabs 2"], sigmas: Values, masses: Values) -> None:
-        x, y = centers.T.astype(np.float32) - 0.5
-        levels = np.interp(np.square(sigmas), self._variances, np.arange(len(self._sides))).astype(np.float32)
-        finer = levels.astype(np.int32)
-        coarser = (masses * (levels - finer)).astype(np.float32)
-        self._drop_at(finer, x, y, (masses - coarser).astype(np.float32))
-        split = np.flatnonzero(coarser)
-        self._drop_at(finer[split] + 1, x[split], y[split], coarser[split])
+    def _lay(self, starts: Float32[np.ndarray, "3 K"], ends: Float32[np.ndarray, "3 K"], sigmas: np.ndarray) -> None:
+        """Segments, as x, y and mass at each end."""
+        levels = np.interp(np.square(sigmas), self._variances, np.arange(len(self._variances))).astype(np.float32)
+        least = np.minimum(starts[:2], ends[:2]).min(axis=0)
+        most = np.maximum(starts[:2], ends[:2]).max(axis=0)
+        shown = (least * self.size > 0.51) & ((starts[2] != 0) | (ends[2] != 0))
+        for level in range(len(self._variances)):
+            side, shares = self.size >> level, 1 - np.abs(levels - level)
+            chosen = np.flatnonzero(shown & (shares > 0) & (most * side < side - 1))
+            scale = np.array([[side], [side], [side**2]], np.float32)
+            for first in range(0, len(chosen), BATCH_SEGMENTS):
+                batch = chosen[first : first + BATCH_SEGMENTS]
+                start, end = starts.take(batch, axis=1) * scale, ends.take(batch, axis=1) * scale
+                change = end - start
+                start[:2] -= 0.5 / 2**level
+                self._drop(level, start, change, shares[batch])
 
-    def _drop_at(self, levels: np.ndarray, x: np.ndarray, y: np.ndarray, masses: np.ndarray) -> None:
-        self._coarsest = int(levels.max(initial=self._coarsest))
-        sides = self._sides.take(levels)
-        scales = sides.astype(np.float32) / self.size
-        x, y = x * scales, y * scales
-        inside = (np.minimum(x, y) >= 0) & (np.maximum(x, y) < sides - 1)
+    def _drop(self, level: int, starts: np.ndarray, changes: np.ndarray, shares: np.ndarray) -> None:
+        """Spread segments over one level, as bilinear points at most a texel apart."""
+        side = self.size >> level
+        if level not in self._levels:
+            self._levels[level] = np.zeros((side, side), np.float32)
+        counts = np.floor(np.hypot(changes[0], changes[1])) + 1
+        repeats = counts.astype(np.intp)
+        steps = changes / counts
+        starts += steps / 2
+        starts[2] *= shares / counts
+        steps[2] *= shares / counts
+        taken = (np.arange(repeats.sum()) - (repeats.cumsum() - repeats).repeat(repeats)).astype(np.float32)
+        x, y, masses = starts.repeat(repeats, axis=1) + taken * steps.repeat(repeats, axis=1)
+
         columns, rows = np.floor(x), np.floor(y)
-        masses = masses * scales**2 * inside
-        first = (self._starts.take(levels) + rows.astype(np.int32) * sides + columns.astype(np.int32)) * inside
+        texels, first = self._levels[level].reshape(-1), rows.astype(np.intp) * side + columns.astype(np.intp)
         below, right = masses * (y - rows), x - columns
-        for start, mass in ((first, masses - below), (first + sides, below)):
+        for offset, mass in ((0, masses - below), (side, below)):
             moved = mass * right
-            np.add.at(self._texels, start, mass - moved)
-            np.add.at(self._texels, start + 1, moved)
+            np.add.at(texels[offset:], first, mass - moved)
+            np.add.at(texels[offset + 1 :], first, moved)
 
     def finish(self) -> Float32[np.ndarray, "size size"]:
         """The picture. The canvas is spent."""
-        levels = [
-            self._texels[start:][: side**2].reshape(side, side)
-            for start, side in zip(self._starts, self._sides, strict=False)
-        ]
-        for level in range(self._coarsest, 0, -1):
-            levels[level - 1] += cv2.pyrUp(levels[level])
-        return levels[0]
+        coarsest = max(self._levels)
+        picture = self._levels[coarsest]
+        for level in reversed(range(coarsest)):
+            picture = np.asarray(cv2.pyrUp(picture))
+            picture += self._levels.get(level, 0)
+        return picture
+
+
+def knots(points: Float[np.ndarray, "*places 2"], sigmas: Values, peaks: Values) -> Float32[np.ndarray, "4 *places"]:
+    """The x, y, deviation and height at each place."""
+    stacked = np.empty((4, *points.shape[:-1]), np.float32)
+    stacked[0], stacked[1], stacked[2], stacked[3] = points[..., 0], points[..., 1], sigmas, peaks
+    return stacked

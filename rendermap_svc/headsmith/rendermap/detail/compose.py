@@ -1,65 +1,83 @@
-"""Puts the layers together at the output size, a strip at a time, so that the work stays in the cache."""
+"""Puts the layers together at the output size, a block at a time: the work stays in the cache, and bare skin is quick."""
 
+import itertools
 from dataclasses import dataclass
+from typing import Self
 
 import cv2
 import numpy as np
 from jaxtyping import Float32, UInt8
 
 from headsmith.core.maps import RenderMaps
-from headsmith.rendermap.detail.anatomy import FIELD_SIZE, Anatomy, Field
+from headsmith.rendermap.detail.anatomy import FIELD_SIZE, Anatomy, Field, expand
 from headsmith.rendermap.detail.complexion import BLOOD, MELANIN, Complexion, tilt_of
 from headsmith.rendermap.detail.hair import Hair
 from headsmith.rendermap.detail.patches import PatchMap
 from headsmith.rendermap.detail.tattoo import Ink
-from headsmith.rendermap.detail.tiles import GRAIN_LEVELS, HAIR_LEVELS, MIDDLE_LEVEL, PORE_LEVELS
+from headsmith.rendermap.detail.tiles import GRAIN_LEVELS, HAIR_LEVELS, MIDDLE_LEVEL
 
-STRIP_TEXELS = 2**17
+BLOCK_SIDE = 256
 
-PORE_DEPTH_MM = 0.042
-RELIEF_DEPTH_MM = 0.0085
 HAIR_HEIGHT_MM = 0.07
-MELANIN_GRAIN = 0.013
-BLOOD_GRAIN = 0.016
-# What a millimetre of depth adds to the melanin and the blood that is seen, and takes from gloss and specular.
-PORE_MELANIN, PORE_BLOOD, PORE_GLOSS, PORE_SPECULAR = 0.8, 0.25, 1.8, 5.5
+MELANIN_GRAIN = 0.017
+BLOOD_GRAIN = 0.018
+# What a millimetre of a pore's depth adds to the melanin and blood that are seen, and takes from gloss and specular.
+PORE_MELANIN, PORE_BLOOD, PORE_GLOSS, PORE_SPECULAR = 0.8, 0.25, 1.8, 7.0
 CREASE_SHARE = 0.6
-"""A crease counts for this share of a pore that is as deep."""
+"""Other fine relief counts for this share of a pore that is as deep."""
+HIGHEST_POLISH_MM = 0.03
+"""Skin that stands higher than this, such as a mole, is no paler and no glossier."""
 HAIR_GLOSS = 0.36
-HAIR_SPECULAR = 0.22
+HAIR_SPECULAR = 0.12
 
-Plane = Float32[np.ndarray, "rows W"]
+Plane = Float32[np.ndarray, "rows columns"]
+Window = tuple[slice, slice]
 
 
 @dataclass(frozen=True)
-class Strip:
-    """Rows `first` to `last` of the fields, and one more on each side for filters to read."""
+class Block:
+    """A square of the output. Planes cover its `surround`, which has one more texel of the fields on each side."""
 
-    first: int
-    last: int
-    factor: int
+    size: int
+    own: Window
+    surround: Window
+    own_in_surround: Window
 
-    @property
-    def field_rows(self) -> slice:
-        return slice(max(self.first - 1, 0), min(self.last + 1, FIELD_SIZE))
+    @classmethod
+    def at(cls, size: int, top: int, left: int) -> Self:
+        margin = size // FIELD_SIZE
 
-    @property
-    def rows(self) -> slice:
-        return slice(self.field_rows.start * self.factor, self.field_rows.stop * self.factor)
+        def spans(start: int) -> tuple[slice, slice, slice]:
+            first, end = max(start - margin, 0), start + BLOCK_SIDE
+            return slice(start, end), slice(first, min(end + margin, size)), slice(start - first, end - first)
 
-    def expand(self, field: Field) -> Plane:
-        return np.asarray(cv2.resize(field[self.field_rows], None, fx=self.factor, fy=self.factor))
+        return cls(size, *zip(spans(top), spans(left), strict=True))
 
-    def reaches(self, field: Field) -> bool:
-        return bool(field[self.field_rows].any())
+    def crop(self, layer: np.ndarray) -> np.ndarray:
+        """The part of a layer of any size that lies here."""
+        (rows, columns), factor = self.surround, self.size // len(layer)
+        return layer[rows.start // factor : rows.stop // factor, columns.start // factor : columns.stop // factor]
 
-    def write(
-        self, image: UInt8[np.ndarray, "H W *channels"], planes: list[Plane], scale: float = 255, zero: float = 0
-    ) -> None:
-        start = self.first * self.factor - self.rows.start
-        inner = slice(start, start + (self.last - self.first) * self.factor)
-        levels = [cv2.addWeighted(plane[inner], scale, plane[inner], 0, zero, dtype=cv2.CV_8U) for plane in planes]
-        cv2.merge(levels, image[self.first * self.factor : self.last * self.factor])
+    def expand(self, layer: Float32[np.ndarray, "side side"]) -> Plane:
+        factor = self.size // len(layer)
+        return np.asarray(cv2.resize(self.crop(layer), None, fx=factor, fy=factor))
+
+    def write(self, image: np.ndarray, planes: list[Plane], scale: float = 255, zero: float = 0) -> None:
+        levels = [cv2.convertScaleAbs(plane[self.own_in_surround], alpha=scale, beta=zero) for plane in planes]
+        image[self.own] = cv2.merge(levels)
+
+
+@dataclass(eq=False)
+class Surface:
+    """One block, as it is built up."""
+
+    albedo: list[Plane]
+    depth_mm: Plane
+    gloss: Plane
+    specular: Plane
+    uncovered: Plane | None = None
+    """The share of each texel that is neither hair nor ink, where there is any."""
+    brows: Plane | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,97 +90,132 @@ class Composition:
     hair: Hair
     skin_sheet: UInt8[np.ndarray, "rows columns 4"]
     hair_sheet: UInt8[np.ndarray, "rows columns 4"]
-    pores: Field
-    """The strength of pores, like that of the `relief` between them."""
-    relief: Field
-    creases: Float32[np.ndarray, "H W"]
-    melanin: Float32[np.ndarray, "H W"]
-    blood: Float32[np.ndarray, "H W"]
+    pore_mm: Field
+    """The depth of one level of the tile's pores; `relief_mm` is that of the relief between them."""
+    relief_mm: Field
+    creases_mm: Float32[np.ndarray, "H W"]
+    melanin: Float32[np.ndarray, "side side"]
+    blood: Float32[np.ndarray, "side side"]
     brows: list[Float32[np.ndarray, "H W"]]
     ink: Ink | None
 
     def maps(self) -> RenderMaps:
         size = self.patches.size
-        albedo, normal, gloss, specular, occlusion, regions = (
-            np.empty((size, size, *channels), np.uint8) for channels in ((3,), (3,), (), (), (), (4,))
+        albedo, normal, gloss, specular, regions = (
+            np.zeros((size, size, *channels), np.uint8) for channels in ((3,), (3,), (), (), (4,))
         )
-        maps = RenderMaps(albedo, normal, gloss, specular, occlusion, regions, parts=())
-        factor = size // FIELD_SIZE
-        step = max(STRIP_TEXELS // (size * factor), 8)
-        for first in range(0, FIELD_SIZE, step):
-            self._compose(Strip(first, first + step, factor), maps)
-        return maps
+        occlusion = expand(cv2.convertScaleAbs(self.complexion.occlusion, alpha=255), size)
+        for top, left in itertools.product(range(0, size, BLOCK_SIDE), repeat=2):
+            block = Block.at(size, top, left)
+            surface = self._skin(block)
+            if self.ink:
+                self._add_ink(block, surface, self.ink)
+            self._add_hair(block, surface)
+            block.write(albedo, surface.albedo, scale=1)
+            block.write(normal, self._normals(block, surface.depth_mm), scale=127, zero=128)
+            block.write(gloss, [surface.gloss])
+            block.write(specular, [surface.specular])
+            if surface.uncovered is not None or block.crop(self.anatomy["lips"]).any():
+                block.write(regions, self._regions(block, surface))
+        return RenderMaps(albedo, normal, gloss, specular, occlusion, regions, parts=())
 
-    def _skin(self, strip: Strip) -> tuple[list[Plane], Plane, Plane]:
-        """Bare skin: its albedo, its depth, and the part of that depth which holds shadow."""
-        pores, relief, melanin, blood = self.patches.look_up(self.skin_sheet, strip.rows)
-        clear = strip.expand(self.anatomy["clear_of_seams"])
-        pores = (pores - MIDDLE_LEVEL) * strip.expand(self.pores) * (PORE_DEPTH_MM / PORE_LEVELS)
-        relief = (relief - MIDDLE_LEVEL) * strip.expand(self.relief) * (RELIEF_DEPTH_MM / GRAIN_LEVELS)
-        creases = self.creases[strip.rows] * clear
-        hollows = cv2.scaleAdd(creases, CREASE_SHARE, cv2.scaleAdd(relief, 0.6, pores))
-
-        def pigment(marks: Plane, grain: Plane, deviation: float, in_hollows: float) -> Plane:
-            per_level = deviation / GRAIN_LEVELS
-            return cv2.addWeighted(grain, per_level, hollows, in_hollows, -MIDDLE_LEVEL * per_level) + marks * clear
+    def _skin(self, block: Block) -> Surface:
+        channels = self.patches.look_up(self.skin_sheet, block.surround)
+        pores, relief, melanin, blood = (np.subtract(levels, MIDDLE_LEVEL, dtype=np.float32) for levels in channels)
+        if block.crop(self.anatomy["collar"]).any():
+            above_collar = 1 - block.expand(self.anatomy["collar"])
+            pores, relief, melanin, blood = (plane * above_collar for plane in (pores, relief, melanin, blood))
+        creases, spots, veins = (block.expand(layer) for layer in (self.creases_mm, self.melanin, self.blood))
+        if block.crop(self.anatomy["clear_of_seams"]).min() < 1:
+            clear = block.expand(self.anatomy["clear_of_seams"])
+            creases, spots, veins = creases * clear, spots * clear, veins * clear
+        pores *= block.expand(self.pore_mm)
+        relief *= block.expand(self.relief_mm)
+        relief += creases
+        hollows = np.maximum(cv2.scaleAdd(relief, CREASE_SHARE, pores), -HIGHEST_POLISH_MM)
 
         visible = self.complexion.blood_visibility
-        melanin = pigment(self.melanin[strip.rows], melanin, MELANIN_GRAIN, PORE_MELANIN + (1 - visible) * PORE_BLOOD)
-        blood = pigment(self.blood[strip.rows], blood, BLOOD_GRAIN, PORE_BLOOD)
-        albedo = [
-            strip.expand(broad) * cv2.exp(cv2.addWeighted(melanin, -by_melanin, blood, -by_blood * visible, 0))
-            for broad, by_melanin, by_blood in zip(self.complexion.albedo, MELANIN, BLOOD, strict=True)
+        spots += cv2.addWeighted(melanin, MELANIN_GRAIN / GRAIN_LEVELS, hollows, PORE_MELANIN * (1.5 - visible / 2), 0)
+        veins += cv2.addWeighted(blood, BLOOD_GRAIN / GRAIN_LEVELS, hollows, PORE_BLOOD, 0)
+        albedo = [block.expand(broad) for broad in self.complexion.albedo]
+        for plane, by_melanin, by_blood in zip(albedo, MELANIN, BLOOD, strict=True):
+            plane *= cv2.exp(cv2.addWeighted(spots, -by_melanin, veins, -by_blood * visible, 0))
+        gloss = cv2.scaleAdd(hollows, -PORE_GLOSS, block.expand(self.complexion.gloss))
+        specular = block.expand(self.complexion.specular)
+        specular *= cv2.exp(hollows * -PORE_SPECULAR)
+        relief += pores
+        return Surface(albedo, relief, gloss, specular)
+
+    def _add_ink(self, block: Block, surface: Surface, ink: Ink) -> None:
+        absorbed = cv2.remap(ink.absorbed, block.expand(ink.columns), block.expand(ink.rows), cv2.INTER_LINEAR)
+        if absorbed.any():
+            reach = block.expand(ink.reach) / 255
+            shares = [1 - plane * reach for plane in cv2.split(absorbed)]
+            for plane, share in zip(surface.albedo, shares, strict=True):
+                plane *= share
+            surface.uncovered = np.min(shares, axis=0)
+
+    def _hair_depths(self, block: Block) -> list[tuple[Plane, Plane]]:
+        """The optical depth of the dark and of the light hairs, for each of the crop and the stubble that grows here."""
+        hair, depths = self.hair, []
+        has_crop, has_stubble = block.crop(hair.scalp).any(), block.crop(hair.beard).any()
+        if not (has_crop or has_stubble):
+            return []
+        channels, sheen = self.patches.look_up(self.hair_sheet, block.surround), block.expand(hair.sheen)
+        if has_crop:
+            # Toward a hairline the faintest hairs go first, so that it ends in single hairs and not in a blur.
+            density = block.expand(hair.scalp)
+            lost = cv2.convertScaleAbs(density, alpha=-hair.thinning, beta=hair.thinning)
+            depths.append((density, *(cv2.subtract(levels, lost) for levels in channels[:2])))
+        if has_stubble:
+            depths.append((block.expand(hair.beard), *channels[2:]))
+        return [
+            (dark * (scale := density * (1 / HAIR_LEVELS)), light * scale * sheen) for density, dark, light in depths
         ]
-        return albedo, pores + relief + creases, hollows
 
-    def _hair(self, strip: Strip) -> tuple[Plane, Plane]:
-        """The optical depth of the dark and of the light hairs of the scalp and beard."""
-        crop_dark, crop_light, stubble_dark, stubble_light = self.patches.look_up(self.hair_sheet, strip.rows)
-        scalp, beard = strip.expand(self.hair.scalp), strip.expand(self.hair.beard)
-        # Toward a hairline the faintest hairs go first, so that it ends in single hairs and not in a blur.
-        lost = (1 - scalp) * self.hair.thinning
-        crop_dark, crop_light = (np.maximum(crop - lost, 0) for crop in (crop_dark, crop_light))
-        dark = (crop_dark * scalp + stubble_dark * beard) * (1 / HAIR_LEVELS)
-        light = (crop_light * scalp + stubble_light * beard) * strip.expand(self.hair.sheen) * (1 / HAIR_LEVELS)
-        return dark, light
-
-    def _ink(self, strip: Strip, ink: Ink, albedo: list[Plane]) -> Plane:
-        """Darken `albedo`, and give the share of each texel that is not ink."""
-        absorbed = cv2.remap(ink.absorbed, strip.expand(ink.columns), strip.expand(ink.rows), cv2.INTER_LINEAR)
-        shares = [plane * strip.expand(ink.reach) / 255 for plane in cv2.split(absorbed)]
-        for plane, share in zip(albedo, shares, strict=True):
-            plane *= 1 - share
-        return np.asarray(1 - np.max(shares, axis=0))
-
-    def _compose(self, strip: Strip, maps: RenderMaps) -> None:
-        albedo, depth, hollows = self._skin(strip)
-        uninked = self._ink(strip, self.ink, albedo) if self.ink else 1
-        dark, light = self._hair(strip)
-        brows = none = np.zeros_like(dark)
-        if (brow_depth := self.brows[0][strip.rows] + self.brows[1][strip.rows]).max() > 0:
-            brows = 1 - cv2.exp(-brow_depth)
-            dark += self.brows[0][strip.rows]
-            light += self.brows[1][strip.rows]
-        total = dark + light
+    def _add_hair(self, block: Block, surface: Surface) -> None:
+        depths = self._hair_depths(block)
+        dark_brows, light_brows = (block.crop(plane) for plane in self.brows)
+        if cv2.hasNonZero(dark_brows) or cv2.hasNonZero(light_brows):
+            depths.append((dark_brows.copy(), light_brows.copy()))
+            surface.brows = 1 - cv2.exp(-dark_brows - light_brows)
+        if not depths:
+            return
+        total, light = depths[0]
+        for more_dark, more_light in depths[1:]:
+            total += more_dark
+            light += more_light
+        total += light
         bare = cv2.exp(-total)
         covered = 1 - bare
-        light *= covered / (total + 1e-6)
-        for plane, dark_level, light_level in zip(albedo, self.hair.dark, self.hair.light, strict=True):
+        total += 0.01
+        light *= covered
+        light /= total
+        for plane, dark_level, light_level in zip(surface.albedo, self.hair.dark, self.hair.light, strict=True):
             plane *= bare
             plane += cv2.addWeighted(covered, dark_level, light, light_level - dark_level, 0)
-        strip.write(maps.albedo, albedo, scale=1)
+        # The height is 0 on bare skin, as it is in a block with no hair.
+        surface.depth_mm *= bare
+        surface.depth_mm -= cv2.addWeighted(covered, HAIR_HEIGHT_MM, light, HAIR_HEIGHT_MM, 0)
+        surface.gloss = cv2.scaleAdd(covered, HAIR_GLOSS, surface.gloss * bare)
+        surface.specular = cv2.scaleAdd(covered, HAIR_SPECULAR, surface.specular * bare)
+        surface.uncovered = bare if surface.uncovered is None else bare * surface.uncovered
 
-        depth = depth * bare - HAIR_HEIGHT_MM * (cv2.sqrt(total + 0.1) + light)
-        x, y = tilt_of(depth, [strip.expand(field) for field in self.anatomy.inverse_metric])
-        x += strip.expand(self.complexion.tilt[0])
-        y += strip.expand(self.complexion.tilt[1])
-        z = cv2.pow(x * x + y * y + 1, -0.5)
-        strip.write(maps.normal, [x * z, y * z, z], scale=127, zero=128)
+    def _normals(self, block: Block, depth_mm: Plane) -> list[Plane]:
+        x, y = tilt_of(depth_mm, [block.expand(field) for field in self.anatomy.inverse_metric], block.size)
+        x += block.expand(self.complexion.tilt[0])
+        y += block.expand(self.complexion.tilt[1])
+        squares = x * x + 1
+        cv2.accumulateSquare(y, squares)
+        z = cv2.pow(squares, -0.5)
+        x *= z
+        y *= z
+        return [x, y, z]
 
-        gloss = cv2.scaleAdd(hollows, -PORE_GLOSS, strip.expand(self.complexion.gloss))
-        strip.write(maps.gloss, [cv2.scaleAdd(covered, HAIR_GLOSS, gloss * bare)])
-        specular = strip.expand(self.complexion.specular) * (1 - PORE_SPECULAR * hollows)
-        strip.write(maps.specular, [cv2.scaleAdd(covered, HAIR_SPECULAR, specular * bare)])
-        strip.write(maps.occlusion, [strip.expand(self.complexion.occlusion) * (1 - hollows)])
-        skin = bare * uninked
-        strip.write(maps.regions, [strip.expand(self.anatomy["lips"]) * skin, brows, none, 1 - skin - brows])
+    def _regions(self, block: Block, surface: Surface) -> list[Plane]:
+        lips = block.expand(self.anatomy["lips"])
+        none = np.zeros_like(lips)
+        if surface.uncovered is None:
+            return [lips, none, none, none]
+        brows = none if surface.brows is None else surface.brows
+        return [lips * surface.uncovered, brows, none, 1 - surface.uncovered - brows]

@@ -48,9 +48,9 @@ def _lips(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "lip lines")
     middles = anatomy.scatter(rng, 34, anatomy["lips"] ** 4)
     sizes = vary(rng, 0.45, len(middles))
-    points = _trace(anatomy, rng, middles, 4.2 * sizes, rng.normal(0, 0.13, len(middles)), 0.12)
-    depths = (0.028 + 0.022 * recipe.details.wrinkles) * sizes[:, None] * TAPER
-    layers.creases.lines(points, 0.15 * sizes[:, None] ** 0.6, depths * anatomy["lips"].take(anatomy.texels(points)))
+    points = _trace(anatomy, rng, middles, 5.5 * sizes, rng.normal(0, 0.17, len(middles)), 0.17)
+    depths = (0.034 + 0.022 * recipe.details.wrinkles) * sizes[:, None] * TAPER
+    layers.creases.lines(points, 0.17 * sizes[:, None] ** 0.6, depths * anatomy["lips"].take(anatomy.texels(points)))
 
     middles = anatomy.scatter(rng, 11, anatomy["purse"])
     sizes = vary(rng, 0.3, len(middles))

@@ -13,14 +13,13 @@ from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep
 from headsmith.rendermap.detail.anatomy import HAIRLINE_REACH_MM, Anatomy, Field
 from headsmith.rendermap.detail.brush import Layer
-from headsmith.rendermap.detail.canvas import Canvas
 from headsmith.rendermap.detail.tiles import HAIR_LEVELS
 
 WHITE_HAIR = (194.0, 190.0, 184.0)
 BALDNESS_RANGE = 1.5
 """The `baldness` field's 1, in units of the `balding` control."""
 # Cards stand over the painted brows, so the paint need not be opaque.
-BROW_DEPTH = 1.25
+BROW_DEPTH = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +50,8 @@ class Hair:
         thinning = smoothstep(-0.05 - 0.4 * details.balding, 0.13 + 0.5 * details.balding, spared)
         scalp = (smoothstep(-7, 13, inside_mm) * thinning) ** 1.2 * anatomy["taper"] * min(1.0, 6 * details.scalp_hair)
         sparse = rng.uniform(0, 0.3)
-        beard = (anatomy["beard"] * (1 + 0.13 * uneven) - sparse).clip(0) * (
-            min(1.0, 5 * details.stubble) / (1 - sparse)
-        )
+        beard = (anatomy["beard"] * (1 + 0.13 * uneven) - sparse).clip(0) * (1 - anatomy["lips"])
+        beard *= min(1.0, 5 * details.stubble) / (1 - sparse)
 
         brows = to_levels(recipe.colors.brows)
         lit = 1.2 * brows + 16
@@ -76,7 +74,7 @@ def paint_brows(anatomy: Anatomy, brows: BrowHairs, hair: Hair, size: int) -> li
     sigmas_mm = 0.5 * brows.widths_mm[:, None] * np.linspace(1.15, 0.45, brows.uvs.shape[1])
     planes = []
     for share in (1 - lightness, lightness):
-        layer = Layer(anatomy, Canvas(size))
+        layer = Layer(anatomy, size)
         layer.lines(brows.uvs, sigmas_mm, BROW_DEPTH * share)
-        planes.append(layer.canvas.finish())
+        planes.append(layer.finish())
     return planes

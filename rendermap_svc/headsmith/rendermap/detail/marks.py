@@ -87,7 +87,7 @@ def _scars(layers: Layers, recipe: Recipe) -> None:
         strength = (1 - along**2) ** 0.4
 
         def uvs(lines: np.ndarray, side: int = side) -> np.ndarray:
-            return layers.anatomy.from_chart(np.stack([side * lines.real, lines.imag], axis=-1))
+            return layers.anatomy.from_chart(side * lines.real + 1j * lines.imag)
 
         middle = uvs(line[None])
         layers.melanin.lines(middle, width, -0.3 * strength)

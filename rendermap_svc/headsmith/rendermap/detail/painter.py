@@ -14,9 +14,12 @@ from headsmith.rendermap.detail.hair import Hair, paint_brows
 from headsmith.rendermap.detail.marks import paint_marks
 from headsmith.rendermap.detail.patches import TILE_SHARE, PatchMap
 from headsmith.rendermap.detail.tattoo import Ink
-from headsmith.rendermap.detail.tiles import hair_tile, skin_tile
+from headsmith.rendermap.detail.tiles import GRAIN_LEVELS, PORE_LEVELS, hair_tile, skin_tile
 from headsmith.rendermap.detail.wrinkles import cut_wrinkles
 from headsmith.rendermap.network import BaseMaps
+
+PORE_DEPTH_MM = 0.055
+RELIEF_DEPTH_MM = 0.0105
 
 
 class DetailPainter:
@@ -33,6 +36,7 @@ class DetailPainter:
         cut_fine_lines(layers, recipe)
         paint_marks(layers, recipe)
         hair = Hair.grow(anatomy, recipe)
+        roughness = (1 - anatomy["inside"]) * (1 + (0.1 + 0.4 * anatomy["crepe"]) * details.wrinkles)
         return Composition(
             anatomy,
             patches,
@@ -40,11 +44,11 @@ class DetailPainter:
             hair,
             skin_sheet=patches.sheet(skin_tile(recipe.skin_seed, details, size // TILE_SHARE)),
             hair_sheet=patches.sheet(hair_tile(recipe.skin_seed, details, size // TILE_SHARE)),
-            pores=anatomy["pores"] * (1.3 * details.pores**0.6),
-            relief=(1 - anatomy["inside"]) * (0.8 + (0.3 + 0.6 * anatomy["crepe"]) * details.wrinkles),
-            creases=layers.creases.canvas.finish(),
-            melanin=layers.melanin.canvas.finish(),
-            blood=layers.blood.canvas.finish(),
+            pore_mm=anatomy["pores"] * (PORE_DEPTH_MM / PORE_LEVELS * details.pores**0.6),
+            relief_mm=RELIEF_DEPTH_MM / GRAIN_LEVELS * roughness,
+            creases_mm=layers.creases.finish(),
+            melanin=layers.melanin.finish(),
+            blood=layers.blood.finish(),
             brows=paint_brows(anatomy, self._brows.hairs(recipe), hair, size),
             ink=Ink.lay(anatomy, recipe.tattoo, size) if recipe.tattoo else None,
         ).maps()

@@ -5,6 +5,7 @@ grain of the skin there. Patches are laid on the head, not in the atlas, so they
 millimetres, and never repeat on a grid.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -30,7 +31,7 @@ def mip_sides(size: int) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class PatchMap:
     size: int
-    lookups: Float32[np.ndarray, "H W 2"]
+    lookups: Float32[np.ndarray, "2 H W"]
     """Into a sheet that holds the tile's mips side by side."""
 
     @classmethod
@@ -45,14 +46,13 @@ class PatchMap:
         chosen = to_sheet[anatomy.arrays["cell_patches"]]
         affine = chosen[..., :3] @ anatomy.triangle_maps[anatomy.arrays["cell_triangles"]]
         affine[..., 2] += chosen[..., 3] - 0.5
-        factor = size // FIELD_SIZE
-        steps = (np.arange(size, dtype=np.float32) + 0.5) / size
-        by_u, by_v, origin = (np.ascontiguousarray(affine[..., axis]).view(np.complex64)[:, 0] for axis in range(3))
-        lookups = np.empty((FIELD_SIZE, factor, size), np.complex64)
+        factor, steps = size // FIELD_SIZE, (np.arange(size, dtype=np.float32) + 0.5) / size
+        coefficients = np.ascontiguousarray(affine.transpose(2, 1, 0))[:, :, None]
+        lookups = np.empty((2, FIELD_SIZE, factor, size), np.float32)
         for row, v in enumerate(steps.reshape(FIELD_SIZE, factor, 1)):
-            here = anatomy.arrays["cells"][row].repeat(factor)
-            np.add(by_u.take(here) * steps + origin.take(here), by_v.take(here) * v, out=lookups[row])
-        return cls(size, lookups.view(np.float32).reshape(size, size, 2))
+            by_u, by_v, origin = coefficients.take(anatomy.arrays["cells"][row], axis=3).repeat(factor, axis=3)
+            np.add(by_u * steps + origin, by_v * v, out=lookups[:, row])
+        return cls(size, lookups.reshape(2, size, size))
 
     def sheet(self, tile: UInt8[np.ndarray, "side side 4"]) -> UInt8[np.ndarray, "rows columns 4"]:
         sides = mip_sides(self.size).tolist()
@@ -61,7 +61,7 @@ class PatchMap:
             mips.append(expand(mips[max(0, len(mips) - 2)], side))
         return np.hstack([np.pad(mip, ((0, sides[0] - len(mip)), (0, 0), (0, 0)), mode="edge") for mip in mips])
 
-    def look_up(self, sheet: UInt8[np.ndarray, "rows columns 4"], rows: slice) -> list[Float32[np.ndarray, "rows W"]]:
-        """The sheet's four channels over some rows of the atlas, from 0 to 255."""
-        texels = cv2.remap(sheet, self.lookups[rows], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload]
-        return [channel.astype(np.float32) for channel in cv2.split(texels)]
+    def look_up(self, sheet: UInt8[np.ndarray, "rows columns 4"], window: tuple[slice, slice]) -> Sequence[np.ndarray]:
+        """The sheet's four channels over a part of the atlas."""
+        columns, rows = self.lookups[:, *window]
+        return cv2.split(cv2.remap(sheet, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))

@@ -11,7 +11,7 @@ from headsmith.core.details import Details
 from headsmith.core.streams import stream
 from headsmith.rendermap.detail.anatomy import expand
 from headsmith.rendermap.detail.brush import vary
-from headsmith.rendermap.detail.canvas import Canvas
+from headsmith.rendermap.detail.canvas import Canvas, knots
 from headsmith.rendermap.detail.patches import TILE_MM
 
 MIDDLE_LEVEL = 96.0
@@ -28,8 +28,8 @@ PORE_SIGMA_MM = 0.125
 FURROWS_PER_MM2 = 1.0
 FURROW_SIGMA_MM = 0.075
 GRAIN_CELLS = 256
-STUBBLE_PER_MM2 = 0.75
-STUBBLE_SIGMA_MM = 0.05
+STUBBLE_PER_MM2 = 1.1
+STUBBLE_SIGMA_MM = 0.04
 SCALP_HAIRS_PER_MM2 = 1.9
 SCALP_SIGMA_MM = 0.05
 # Even hair with no grey in it has this share of lighter hairs, which catch the light.
@@ -82,10 +82,11 @@ def skin_tile(seed: int, details: Details, side: int) -> UInt8[np.ndarray, "side
     reach = rng.uniform(0.7, 1.9, len(places)) * np.exp(1j * headings)
     furrows = Canvas(side)
     depths = vary(rng, 0.4, (len(places), 1)) * (0, 1, 1, 0)
-    furrows.stroke(_points(places[:, None] + reach[:, None] * (-1, -0.4, 0.4, 1)), FURROW_SIGMA_MM / TILE_MM, depths)
-    relief = 1.1 * furrows.finish() + _enlarge(_grain(rng, {0.22: 0.7, 0.45: 1.0}, stretch=1.25), side)
+    points = _points(places[:, None] + reach[:, None] * (-1, -0.4, 0.4, 1))
+    furrows.stroke(knots(points, FURROW_SIGMA_MM / TILE_MM, depths))
+    relief = 0.85 * furrows.finish() + _enlarge(_grain(rng, {0.2: 0.55, 0.4: 1.0}, stretch=1.25), side)
 
-    melanin = _enlarge(_grain(rng, {0.14: 0.7, 0.3: 1.0, 0.6: 0.6}), side)
+    melanin = _enlarge(_grain(rng, {0.14: 0.7, 0.27: 1.0, 0.6: 0.3}), side)
     blood = _grain(rng, {0.18: 0.6, 0.36: 1.0, 0.7: 0.8})
     planes = [pores.finish(), relief, melanin, _enlarge(blood + 0.15 * blood**2, side)]
     gains = (PORE_LEVELS, GRAIN_LEVELS, GRAIN_LEVELS, GRAIN_LEVELS)
@@ -98,7 +99,7 @@ def _hairs(paths_mm: np.ndarray, sigma_mm: float, depths: np.ndarray, light: np.
     planes = []
     for chosen in (~light, light):
         canvas = Canvas(side)
-        canvas.stroke(_points(paths_mm[chosen]), sigma_mm / TILE_MM, depths[chosen])
+        canvas.stroke(knots(_points(paths_mm[chosen]), sigma_mm / TILE_MM, depths[chosen]))
         planes.append(canvas.finish())
     return planes
 
@@ -108,8 +109,8 @@ def _stubble(seed: int, details: Details, side: int) -> list[Plane]:
     roots = _places(rng, STUBBLE_PER_MM2)
     count = len(roots)
     length_mm = np.interp(details.stubble, (0, 0.3, 0.6, 1), (0.1, 0.28, 0.9, 2.8)) * rng.uniform(0.6, 1.4, count)
-    headings = np.pi / 2 + rng.normal(0, 0.3 + 0.5 * details.hair_curl, (count, 1))
-    headings = headings + rng.normal(0, 0.15 + 0.8 * details.hair_curl * details.stubble, (count, 1)) * (0, 0, 1)
+    headings = np.pi / 2 + rng.normal(0, 0.22 + 0.5 * details.hair_curl, (count, 1))
+    headings = headings + rng.normal(0, 0.1 + 0.7 * details.hair_curl * details.stubble, (count, 1)) * (0, 0, 1)
     paths = roots[:, None] + length_mm[:, None] * (0, 0.5, 1) * np.exp(1j * headings)
     depths = 1.42 * vary(rng, 0.35, (count, 1)) * (1, 1, 0.6)
     return _hairs(paths, STUBBLE_SIGMA_MM, depths, rng.random(count) < 0.05 + 0.9 * details.greying, side)

@@ -11,14 +11,15 @@ from headsmith.rendermap.detail.anatomy import ANATOMY_FILE
 from headsmith.training.anatomy.fields import author_fields
 from headsmith.training.anatomy.grain import cut_patches, line_angles
 from headsmith.training.anatomy.seams import pair_seams
-from headsmith.training.anatomy.texels import Texels, bake_chart, bake_occlusion
+from headsmith.training.anatomy.texels import Texels, bake_chart, bake_collar, bake_occlusion
 
 
 def bake_anatomy(template: Template) -> dict[str, np.ndarray]:
     texels = Texels.of(template)
-    seams, clear_of_seams = pair_seams(template, texels.raster)
     fields = author_fields(texels, bake_occlusion(template, texels))
-    fields |= {"line_angle": line_angles(texels), "clear_of_seams": clear_of_seams}
+    seams, clear_of_seams = pair_seams(template, texels.raster, fields["inside"])
+    collar = bake_collar(template, texels)
+    fields |= {"line_angle": line_angles(texels), "collar": collar, "clear_of_seams": clear_of_seams * (1 - collar)}
     return {
         **{f"fields/{name}": np.rint(255 * field.clip(0, 1)).astype(np.uint8) for name, field in fields.items()},
         **seams,

@@ -75,11 +75,12 @@ def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
     beard *= (1 - 0.85 * spot(15, -83, 8, 5.5)) * (1 - 0.4 * spot(0, -53, 2, 6)) * (1 - 0.35 * spot(42, -64, 9, 14))
 
     pores = 0.5 + 0.45 * spot(27, -29, 17, 15) + 0.35 * nose + 0.3 * spot(0, 24, 20, 22) + 0.2 * spot(0, -93, 18, 10)
-    crepe = 0.8 * spot(33, -13, 16, 7) + 0.7 * spot(56, -4, 14, 15) + 0.55 * spot(32, 8, 16, 5) + 0.3 * forehead
+    crepe = 0.8 * spot(33, -13, 16, 7) + 0.7 * spot(56, -4, 14, 15) + 0.55 * spot(32, 8, 16, 5) + 0.14 * forehead
     crepe += 0.45 * spot(56, -58, 28, 28) + 0.35 * spot(112, -35, 14, 25) + 0.3 * spot(0, -92, 28, 9) + 0.45 * neck
     return {
         # How much of the sky a texel sees, and the insides of the mouth and eye sockets.
         "occlusion": occlusion,
+        "buried": smoothstep(0.5, 0.03, occlusion),
         "inside": inside,
         "ears": ears,
         "eyelids": lids,
@@ -93,7 +94,7 @@ def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
         "sun": (
             0.12
             + 0.9 * spot(72, -10, 28, 36)
-            + 0.6 * smoothstep(25, 65, heights) * smoothstep(190, 90, arcs)
+            + 0.6 * smoothstep(42, 78, heights) * smoothstep(190, 90, arcs)
             + 0.3 * cheeks
         )
         * (1 - lids)
@@ -111,7 +112,7 @@ def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
         "crepe": (0.1 + crepe) * (1 - 0.85 * nose) * (1 - scalp) * (1 - ears) * off_lips,
         "purse": (spot(0, -55, 20, 5) + 0.5 * spot(0, -80, 22, 4)) * off_lips * (1 - nose),
         "beard": beard
-        * smoothstep(0.6, 0.1, regions["lips"])
+        * smoothstep(1, 0, regions["lips"])
         * (1 - inside)
         * (1 - ears)
         * (1 - smoothstep(0.15, 0.6, nose)),

@@ -25,8 +25,11 @@ def _seam_edges(template: Template) -> np.ndarray:
     return np.asarray(sides[np.abs(sides[:, 0, :2] - sides[:, 1, :2]).max(axis=(1, 2)) > 1e-6])
 
 
-def pair_seams(template: Template, raster: AtlasRaster) -> tuple[dict[str, np.ndarray], Field]:
-    """What `Anatomy.stitch` needs, and a field that is 0 along the seams."""
+def pair_seams(template: Template, raster: AtlasRaster, hidden: Field) -> tuple[dict[str, np.ndarray], Field]:
+    """What `Anatomy.stitch` needs, and a field that is 0 along the seams.
+
+    Two sides meet halfway, unless one is `hidden`, as in the mouth: that side takes the colour of the other's edge.
+    """
     edges = _seam_edges(template) * FIELD_SIZE
     along = edges[:, :, 1] - edges[:, :, 0]
     inward = unit(along[..., ::-1] * (1, -1))
@@ -38,12 +41,18 @@ def pair_seams(template: Template, raster: AtlasRaster) -> tuple[dict[str, np.nd
     )
 
     near = np.flatnonzero(np.isfinite(distances) & raster.covered.ravel())
-    mirrored = samples[nearest[near], 1] + distances[near, None] * inward[nearest[near] // EDGE_SAMPLES, 1]
-    columns, rows = mirrored.astype(int).clip(0, FIELD_SIZE - 1).T
+    starts, inward = samples[nearest[near]], inward[nearest[near] // EDGE_SAMPLES]
+
+    def texels_at(side: int, depths: float | np.ndarray) -> np.ndarray:
+        columns, rows = (starts[:, side] + depths * inward[:, side]).astype(int).clip(0, FIELD_SIZE - 1).T
+        return np.asarray(raster.nearest[rows, columns])
+
+    here, there = (hidden.take(texels_at(side, FADE_TEXELS[1])) > 0.5 for side in (0, 1))
+    shares = 0.5 + 0.5 * here - 0.5 * there
     arrays = {
         "seam_texels": near.astype(np.int32),
-        "seam_twins": raster.nearest[rows, columns],
-        "seam_weights": 0.5 * smoothstep(BLEND_TEXELS, 1, distances[near]).astype(np.float32),
+        "seam_twins": texels_at(1, distances[near, None] * (here == there)[:, None]),
+        "seam_weights": (shares * smoothstep(BLEND_TEXELS, 1.5, distances[near])).astype(np.float32),
         "gutter_sources": raster.nearest[~raster.covered],
     }
     return arrays, smoothstep(*FADE_TEXELS, distances[raster.nearest]).astype(np.float32)

@@ -8,9 +8,10 @@ import igl.embree
 import numpy as np
 import trimesh
 from jaxtyping import Float32, UInt16
+from scipy.spatial import KDTree
 
 from headsmith.core.raster import AtlasRaster
-from headsmith.core.surface import unit, vertex_normals
+from headsmith.core.surface import smoothstep, unit, vertex_normals
 from headsmith.core.template import Template
 from headsmith.rendermap.detail.anatomy import (
     CHART_AXIS_DEPTH_MM,
@@ -26,6 +27,7 @@ from headsmith.rendermap.detail.anatomy import (
 
 EYEBALL_OFFSET_MM = 28.9
 EYEBALL_RADIUS_MM = 14.2
+COLLAR_MM = (16.0, 2.5)
 OCCLUSION_RAYS = 96
 # Rays start above the skin, or the mesh's facets would shade it.
 RAY_LIFT_MM = 0.2
@@ -66,6 +68,14 @@ def bake_occlusion(template: Template, texels: Texels) -> Field:
     hidden = igl.embree.ambient_occlusion(head.vertices, head.faces, points, normals, OCCLUSION_RAYS)
     coarse = cv2.GaussianBlur(1 - hidden.reshape(FIELD_SIZE // 2, -1).astype(np.float32), (3, 3), 0.6)
     return np.asarray(cv2.pyrUp(coarse))
+
+
+def bake_collar(template: Template, texels: Texels) -> Field:
+    """1 at the neck ring, where the skin must be one flat colour to meet a body."""
+    ring = 1000 * template.vertices[template.paths["neck_ring"]]
+    dense = np.linspace(ring, np.roll(ring, 1, axis=0), 16).reshape(-1, 3)
+    distances_mm = KDTree(dense).query(texels.points_mm, distance_upper_bound=COLLAR_MM[0])[0]
+    return smoothstep(*COLLAR_MM, distances_mm)
 
 
 def bake_chart(template: Template) -> UInt16[np.ndarray, "rows columns 2"]:
