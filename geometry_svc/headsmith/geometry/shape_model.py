@@ -99,9 +99,14 @@ class ShapeModel:
 
         The mean is by area, after each face is centred and scaled to the size of the mean face.
         """
-        axes = self._face_axes
-        point = axes[0] + self._weights(recipe.cohort, recipe.identity, recipe.features) @ axes[1:]
-        return np.asarray(point * (np.linalg.norm(axes[0]) / np.linalg.norm(point)))
+        return np.asarray(self.face_signatures(recipe, np.array([recipe.identity]))[0])
+
+    def face_signatures(self, recipe: Recipe, identities: Float[np.ndarray, "B M"]) -> Float[np.ndarray, "B D+1"]:
+        """The signature of a recipe with each of these identities in place of its own."""
+        axes, first = self._face_axes, 1 + len(self.basis.cohorts)
+        shared = axes[0] + self._weights(recipe.cohort, [0.0] * identities.shape[1], recipe.features) @ axes[1:]
+        points = shared + identities @ axes[first : first + identities.shape[1]]
+        return np.asarray(points * (np.linalg.norm(axes[0]) / np.linalg.norm(points, axis=1, keepdims=True)))
 
     def fit(
         self,

@@ -8,7 +8,9 @@
 Heads are stored by number, so that no name from a labels file becomes a path.
 """
 
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +24,7 @@ from pydantic import Field
 
 from headsmith.core.cohort import Fraction
 from headsmith.core.document import Document
-from headsmith.core.errors import InputError
+from headsmith.core.errors import InputError, OutputError
 from headsmith.core.pack import Pack, encode_arrays, update_pack
 from headsmith.core.template import TEMPLATE_ARRAYS, Template
 
@@ -37,7 +39,7 @@ class HeadRecord(Document):
     source: Literal["scan", "valid", "makehuman"] = "scan"
     age: float | None = None
     gender: Fraction | None = None
-    ancestry: dict[str, Fraction] = {}
+    ancestry: dict[str, Fraction] = Field(default_factory=dict)
     """Shares that sum to 1, or nothing where it is not known."""
     family: str = ""
     """Heads of one family are alike, and belong on one side of a split."""
@@ -53,6 +55,8 @@ class DatasetIndex(Document):
     own_topology: bool = False
     """The heads keep the topology that they came in, and the template was carried over to it."""
     credits: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    """The names of the borrowed sliders."""
     heads: tuple[HeadRecord, ...] = ()
 
 
@@ -142,6 +146,30 @@ def write_index(folder: Path, index: DatasetIndex, template: Template, **arrays:
     update_pack(folder, {f"{name}.safetensors": encode_arrays(content) for name, content in shared.items()})
     (folder / INDEX_FILE).write_text(index.to_json(), "utf-8")
     return Dataset(folder, index)
+
+
+@contextmanager
+def staged_dataset(folder: Path) -> Iterator[Path]:
+    """A hidden folder to build in. Once whole, it replaces any data set in `folder`, and leaves other files alone."""
+    folder = folder.resolve()
+    staged = folder.with_name(f".{folder.name}.staging")
+    try:
+        shutil.rmtree(staged, ignore_errors=True)
+        staged.mkdir(parents=True)
+        yield staged
+        (staged / ".manifest.lock").unlink(missing_ok=True)
+        if (folder / INDEX_FILE).exists():
+            (folder / INDEX_FILE).unlink()
+            shutil.rmtree(folder / "heads", ignore_errors=True)
+        if folder.exists():
+            shutil.copytree(staged, folder, ignore=shutil.ignore_patterns(INDEX_FILE), dirs_exist_ok=True)
+            shutil.copy(staged / INDEX_FILE, folder)
+        else:
+            staged.rename(folder)
+    except OSError as error:
+        raise OutputError(f"cannot write {folder}: {error.strerror or error}") from None
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
 
 
 def _head_folder(folder: Path, number: int) -> Path:

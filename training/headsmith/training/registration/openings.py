@@ -6,7 +6,7 @@ Nearest points cannot tell where along a smooth surface a lid or a lip ends. The
 from dataclasses import dataclass
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 from numpy.polynomial import polynomial
 from scipy import ndimage
 
@@ -15,14 +15,19 @@ from headsmith.training.registration.surface import Surface
 
 PIXEL_METRES = 0.0004
 EYE_MARGIN_METRES = 0.009
-SOCKET_DEPTH_METRES = 0.007
-"""Skin this far behind the lids is the inside of the socket."""
+SOCKET_DEPTH_METRES = 0.018
+"""Nothing deeper than this is told apart."""
+CLIFF_METRES = 0.003
+CORNER_METRES = 0.0007
+"""How much of each corner of the eye is too narrow or too shallow to be traced."""
 LEAST_OPENING_METRES = (0.014, 0.002)
 STATIONS = np.linspace(0, 1, 25)
 LID_ORDER = 3
 LIP_ORDER = 2
 LIP_SEARCH_METRES = 0.008
 LIP_MARGIN_METRES = 0.014
+CREASE_OVERRUN_METRES = 0.001
+"""How far the crease runs on past the point where the lips meet."""
 STEP_COST = 0.04
 CREASE_METRES = 0.0016
 LEAST_CREASE_METRES = 0.0005
@@ -31,10 +36,11 @@ CAMERA_METRES = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Pins:
-    """Vertices that should move, seen from the front."""
+    """Vertices that should move."""
 
     vertices: Int[np.ndarray, " N"]
-    shifts: Float[np.ndarray, "N 2"]
+    shifts: Float[np.ndarray, "N C"]
+    """Along x and y, and along z too if there is a third column."""
 
 
 def _depths(surface: Surface, xs: Float[np.ndarray, " W"], ys: Float[np.ndarray, "*W H"]) -> Float[np.ndarray, "W H"]:
@@ -43,34 +49,36 @@ def _depths(surface: Surface, xs: Float[np.ndarray, " W"], ys: Float[np.ndarray,
     return CAMERA_METRES - surface.cast(origins, np.array([0.0, 0.0, -1.0]))[1].reshape(x.shape)
 
 
-def _eye_outline(surface: Surface, lids: Float[np.ndarray, "N 3"]) -> Float[np.ndarray, "2 stations 2"] | None:
-    """Points on the lower and the upper edge of the opening near `lids`, if there is one."""
+def _eye_outline(surface: Surface, lids: Float[np.ndarray, "N 3"]) -> Float[np.ndarray, "2 stations 3"] | None:
+    """The lower and the upper edge of the opening near `lids`, with the depth of the lid beside it, if there is one."""
     low, high = lids.min(0) - EYE_MARGIN_METRES, lids.max(0) + EYE_MARGIN_METRES
     xs, ys = (np.arange(low[axis], high[axis], PIXEL_METRES) for axis in range(2))
-    lid_depth = np.polyval(np.polyfit(lids[:, 0], lids[:, 2], 2), xs)
-    labels, count = ndimage.label(_depths(surface, xs, ys) < lid_depth[:, None] - SOCKET_DEPTH_METRES)
-    sizes = np.bincount(labels.ravel(), minlength=count + 1)
-    sizes[np.r_[0, labels[[0, -1]].ravel(), labels[:, [0, -1]].ravel()]] = 0
-    opening: Bool[np.ndarray, "W H"] = labels == sizes.argmax()
-    columns = np.flatnonzero(opening.any(1))
-    extent = np.array([len(columns), opening.sum(1).max()]) * PIXEL_METRES
-    if not sizes.any() or (extent < LEAST_OPENING_METRES).any():
+    depths = np.maximum(_depths(surface, xs, ys), low[2] - SOCKET_DEPTH_METRES)
+    # Going up a column, the depth falls off a cliff at the lower lid and climbs another at the upper one.
+    steps = np.diff(depths[:, 3:-3], axis=1)
+    lowest, highest = steps.argmin(1) + 4, steps.argmax(1) + 3
+    runs, _ = ndimage.label((np.minimum(-steps.min(1), steps.max(1)) > CLIFF_METRES) & (highest >= lowest))
+    columns = np.flatnonzero((runs == runs[len(xs) // 2]) & (runs > 0))
+    lowest, highest = lowest[columns], highest[columns]
+    if (np.array([len(columns), (highest - lowest).max(initial=0)]) * PIXEL_METRES < LEAST_OPENING_METRES).any():
         return None
-    edges = ys[opening[columns].argmax(1)], ys[::-1][opening[columns, ::-1].argmax(1)]
-    return np.array([_stations(xs[columns], edge) for edge in edges])
+    edges = [np.c_[xs[columns], ys[rows], depths[columns, rows + out]] for rows, out in ((lowest, -3), (highest, 3))]
+    return np.array([_stations(edge) for edge in edges])
 
 
-def _stations(xs: Float[np.ndarray, " N"], ys: Float[np.ndarray, " N"]) -> Float[np.ndarray, "stations 2"]:
-    across = xs[0] + STATIONS * (xs[-1] - xs[0])
-    return np.c_[across, np.interp(across, xs, ys)]
+def _stations(line: Float[np.ndarray, "N C"]) -> Float[np.ndarray, "stations C"]:
+    """A line at even steps of x."""
+    line = line[np.argsort(line[:, 0])]
+    across = line[0, 0] + STATIONS * (line[-1, 0] - line[0, 0])
+    return np.stack([np.interp(across, line[:, 0], axis) for axis in line.T], axis=1)
 
 
 def _follow(
     xs: Float[np.ndarray, " N"],
-    start: Float[np.ndarray, "stations 2"],
-    end: Float[np.ndarray, "stations 2"],
+    start: Float[np.ndarray, "stations C"],
+    end: Float[np.ndarray, "stations C"],
     order: int,
-) -> Float[np.ndarray, "N 2"]:
+) -> Float[np.ndarray, "N C"]:
     """The smooth shift, at each `x`, that takes one traced line to another."""
     along = np.interp(xs, start[:, 0], STATIONS)
     return np.asarray(polynomial.polyval(along, polynomial.polyfit(STATIONS, end - start, order)).T)
@@ -78,22 +86,24 @@ def _follow(
 
 def eye_pins(template: Template, head: Surface, scan: Surface, side: str) -> Pins | None:
     """How the lids of one eye must move to frame the scan's opening. None if it has none: shut, or filled in."""
-    lids = [template.paths[f"{level}_lid_{side}"] for level in ("lower", "upper")]
-    margin = head.vertices[np.concatenate(lids)]
-    theirs = _eye_outline(scan, margin)
+    lids, lashes = (
+        [template.paths[f"{level}_{line}_{side}"] for level in ("lower", "upper")] for line in ("lid", "lashes")
+    )
+    theirs = _eye_outline(scan, head.vertices[np.concatenate(lids)])
     if theirs is None:
         return None
-    ours = [_stations(*head.vertices[lid[np.argsort(head.vertices[lid, 0])], :2].T) for lid in lids]
-    shifts = [_follow(head.vertices[lid, 0], ours[k], theirs[k], LID_ORDER) for k, lid in enumerate(lids)]
+    theirs[..., 0] -= CORNER_METRES * (1 - 2 * STATIONS)
+    shifts = []
+    for lid, front, edge in zip(lids, lashes, theirs, strict=True):
+        ours, skin = _stations(head.vertices[lid]), _stations(head.vertices[front])
+        ours[:, 2] = np.interp(ours[:, 0], skin[:, 0], skin[:, 2])
+        shifts.append(_follow(head.vertices[lid, 0], ours, edge, LID_ORDER))
     corners = (shifts[0][[0, -1]] + shifts[1][[0, -1]]) / 2
-    for shift in shifts:
+    for shift, front in zip(shifts[:2], lashes, strict=True):
         along = np.linspace(0, 1, len(shift))
         shift += np.c_[(1 - along) ** 4, along**4] @ (corners - shift[[0, -1]])
-    lashes = np.concatenate([template.paths[f"{level}_lashes_{side}"] for level in ("lower", "upper")])
-    beside = np.linalg.norm(head.vertices[lashes, None] - margin, axis=2).argmin(1)
-    if len(lashes) == len(margin):
-        beside = np.arange(len(margin))
-    return Pins(np.concatenate([*lids, lashes]), np.concatenate([*shifts, np.concatenate(shifts)[beside]]))
+        shifts.append(shift[np.linspace(0, len(shift) - 1, len(front)).round().astype(int)])
+    return Pins(np.concatenate([*lids, *lashes]), np.concatenate(shifts))
 
 
 def _mouth_line(surface: Surface, seam: Float[np.ndarray, "N 3"]) -> Float[np.ndarray, "stations 2"] | None:
@@ -101,18 +111,18 @@ def _mouth_line(surface: Surface, seam: Float[np.ndarray, "N 3"]) -> Float[np.nd
     xs = np.arange(seam[0, 0] - LIP_MARGIN_METRES, seam[-1, 0] + LIP_MARGIN_METRES, 2 * PIXEL_METRES)
     offsets = np.arange(-LIP_SEARCH_METRES, LIP_SEARCH_METRES, PIXEL_METRES)
     middle, depth = (np.interp(xs, seam[:, 0], seam[:, axis])[:, None] for axis in (1, 2))
-    depths = np.maximum(_depths(surface, xs, middle + offsets), depth - 3 * SOCKET_DEPTH_METRES)
+    depths = np.maximum(_depths(surface, xs, middle + offsets), depth - SOCKET_DEPTH_METRES)
     reach = round(CREASE_METRES / PIXEL_METRES)
     flanks = np.pad(depths, ((0, 0), (reach, reach)), mode="edge")
     valleys = (flanks[:, : -2 * reach] + flanks[:, 2 * reach :]) / 2 - depths
     valleys[:, :reach] = valleys[:, -reach:] = 0
-    rows = _strongest_path(np.sqrt(valleys.clip(0, CREASE_METRES) / CREASE_METRES) + valleys / SOCKET_DEPTH_METRES)
+    rows = _strongest_path(np.sqrt(valleys.clip(0, CREASE_METRES) / CREASE_METRES) + 3 * valleys / SOCKET_DEPTH_METRES)
     strength = ndimage.median_filter(valleys[np.arange(len(xs)), rows], 3)
     runs, _ = ndimage.label(strength > LEAST_CREASE_METRES)
     run = np.flatnonzero((runs == runs[len(xs) // 2]) & (runs > 0))
     if len(run) < len(xs) / 3 or run[0] == 0 or run[-1] == len(xs) - 1:
         return None
-    return _stations(xs[run], (middle[:, 0] + offsets[rows])[run])
+    return _stations(np.c_[xs, middle[:, 0] + offsets[rows]][run])
 
 
 def _strongest_path(gains: Float[np.ndarray, "W H"]) -> Int[np.ndarray, " W"]:
@@ -133,9 +143,10 @@ def lip_pins(template: Template, head: Surface, scan: Surface) -> Pins | None:
     """How the lips must move to meet where the scan's do, and to end where those end."""
     upper = template.paths["upper_lip"]
     seam = head.vertices[upper[np.argsort(head.vertices[upper, 0])]]
-    ours, theirs = _mouth_line(head, seam), _mouth_line(scan, seam)
-    if ours is None or theirs is None:
+    theirs = _mouth_line(scan, seam)
+    if theirs is None:
         return None
-    ours[:, 1] = np.interp(ours[:, 0], seam[:, 0], seam[:, 1])
+    ours = _stations(seam[:, :2])
+    theirs[:, 0] += CREASE_OVERRUN_METRES * (1 - 2 * STATIONS)
     lips = np.r_[upper, template.paths["lower_lip"]]
     return Pins(lips, _follow(head.vertices[lips, 0], ours, theirs, LIP_ORDER))

@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy import sparse
 from scipy.sparse.linalg import splu
+from scipy.spatial import KDTree
 
 from headsmith.core.surface import neighbour_mean, smoothstep
 from headsmith.core.template import Template
@@ -26,6 +27,7 @@ STRETCH_STIFFNESS = 0.01
 """Beside bending. It keeps what has no match, such as the scalp under hair, near the prior's guess."""
 EAR_STIFFNESS = 6.0
 NECK_STIFFNESS = 4.0
+LINING_STIFFNESS = 0.05
 LIP_SPRING = 30.0
 
 
@@ -101,7 +103,12 @@ class Prior:
         local = 1 + EAR_STIFFNESS * self.region("ears") + NECK_STIFFNESS * self.region("neck")
         links = (self.blur > 0).astype(float)
         stretch = sparse.diags_array(links.sum(1)) - links
-        return bend.T @ sparse.diags_array(local) @ bend + STRETCH_STIFFNESS * stretch
+        # The inside of a lip or a cheek is far from its outside along the surface, yet must move with it.
+        inside, outside = np.flatnonzero(self.region("mouth_interior") > 0.75), np.flatnonzero(self.matchable)
+        identity = sparse.eye_array(len(self.mean), format="csr")
+        lining = identity[inside] - identity[outside[KDTree(self.mean[outside]).query(self.mean[inside])[1]]]
+        smoothness = bend.T @ sparse.diags_array(local) @ bend + STRETCH_STIFFNESS * stretch
+        return smoothness + LINING_STIFFNESS * lining.T @ lining
 
     @cached_property
     def parting(self) -> "sparse.csr_array":

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from headsmith.core.errors import InputError
+from headsmith.core.mesh_files import read_scan
+from headsmith.core.scan import Scan
 from headsmith.geometry.shape_fit import rigid_motion
+from headsmith.training.registration.landmarks import landmarks_beside, read_landmarks
 from headsmith.training.registration.pose import Pose, find_pose, pose_from_points
 from headsmith.training.registration.prior import Prior, face_weights
-from headsmith.training.registration.scan import Scan
 from headsmith.training.registration.surface import Surface, pieces, weld
 from headsmith.training.registration.wrap import fit_prior, wrap
 
@@ -45,6 +48,17 @@ class Registration:
     """The scan's own number for each of the skin's triangles."""
     skin_reversed: bool
     """The scan's triangles face inwards, so the skin's list their corners backwards."""
+
+
+def register_file(prior: Prior, mesh: Path, landmarks: Path | None = None) -> tuple[Scan, Registration]:
+    """Read a mesh and wrap it, with the given landmarks or those that lie beside it."""
+    known = prior.template.landmarks
+    marks = landmarks_beside(mesh, known) if landmarks is None else read_landmarks(landmarks, known)
+    scan = read_scan(mesh)
+    try:
+        return scan, register(prior, scan, marks)
+    except InputError as error:
+        raise InputError(f"cannot use {mesh}: {error}") from None
 
 
 def register(prior: Prior, scan: Scan, landmarks: Mapping[str, Float[np.ndarray, " 3"]] | None = None) -> Registration:

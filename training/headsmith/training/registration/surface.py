@@ -11,6 +11,8 @@ from scipy import sparse
 from headsmith.core.surface import face_normals, unit, vertex_normals
 
 TINY = 1e-30
+RAY_STRETCH = 1e6
+"""libigl lets a ray through any triangle whose area times the ray's length is under 1e-6: a square millimetre."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +94,14 @@ class Surface:
         self, origins: Float[np.ndarray, "N 3"], directions: Float[np.ndarray, "*N 3"]
     ) -> tuple[Spots, Float[np.ndarray, " N"]]:
         """Where each ray first hits, and how far along it that is: infinitely far if it misses."""
-        directions = np.array(np.broadcast_to(directions, origins.shape), float, order="C")
+        directions = np.array(np.broadcast_to(directions, origins.shape), float, order="C") * RAY_STRETCH
         triangles, lengths, shares = self._tree.intersect_ray_first(
             self.vertices, self.triangles, np.array(origins, float, order="C"), directions
         )
         shares = np.where(triangles[:, None] < 0, 0, shares)
-        return Spots(triangles, np.c_[1 - shares.sum(1), shares]), np.where(triangles < 0, np.inf, lengths)
+        return Spots(triangles, np.c_[1 - shares.sum(1), shares]), np.where(
+            triangles < 0, np.inf, lengths * RAY_STRETCH
+        )
 
     def sample(self, count: int, density: Float[np.ndarray, " T"] | float = 1.0) -> Spots:
         """Points spread evenly by area, the same each time."""

@@ -11,11 +11,11 @@ from PIL import Image
 
 from headsmith.core.errors import InputError
 from headsmith.core.raster import AtlasRaster
+from headsmith.core.scan import Scan, Texture
 from headsmith.core.surface import unit, vertex_normals, vertex_tangents
 from headsmith.core.template import Template
 from headsmith.training.dataset.store import MapKind
 from headsmith.training.registration.register import Registration
-from headsmith.training.registration.scan import Scan, Texture
 
 COARSE_STEP = 4
 """The scan is searched at every fourth texel, and at every texel only where its UVs break or bend."""
@@ -97,13 +97,15 @@ class AtlasBaker:
 
     def from_uvs(
         self,
-        textures: Mapping[str, Texture],
+        materials: tuple[Mapping[str, Texture], ...],
         uvs: Float[np.ndarray, "T 3 2"],
         vertices: Float[np.ndarray, "V 3"],
         found: Float[np.ndarray, " V"],
+        triangle_materials: Int[np.ndarray, " T"] | None = None,
     ) -> Maps:
         """Maps that were painted on the template's own triangles, in the given UVs."""
-        maps, textured = self._sample((textures,), self.raster.bake_corners(uvs), np.zeros((self.size,) * 2, int))
+        numbers = np.zeros(len(uvs), int) if triangle_materials is None else triangle_materials
+        maps, textured = self._sample(materials, self.raster.bake_corners(uvs), numbers[self.raster.triangle_ids])
         if "normal" in maps:
             frames = self.raster.bake_corners(_frames(vertices, self.template.triangles, uvs))
             maps["normal"] = self._turn(maps["normal"], frames, vertices)

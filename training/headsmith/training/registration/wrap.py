@@ -68,8 +68,9 @@ def _pins(
     targets, weights = head.vertices.copy(), np.zeros_like(head.vertices)
     eyes = [eye_pins(prior.template, head, scan, side) if traced else None for side in ("left", "right")]
     for pins in filter(None, [*eyes, lip_pins(prior.template, head, scan) if traced else None]):
-        targets[pins.vertices, :2] = head.vertices[pins.vertices, :2] + pins.shifts
-        weights[pins.vertices, :2] = PIN_WEIGHT * pins.shifts.any(0)
+        axes = slice(pins.shifts.shape[1])
+        targets[pins.vertices, axes] = head.vertices[pins.vertices, axes] + pins.shifts
+        weights[pins.vertices, axes] = PIN_WEIGHT
     for vertex, point in landmarks.items():
         targets[vertex], weights[vertex] = point, LANDMARK_WEIGHT
     return targets, weights, all(eyes)

@@ -12,13 +12,27 @@ Millimetres = tuple[float, float, float]
 # A swell: its centre on the left of the reference head, its radii, and how far it moves outwards and upwards.
 Swell = tuple[Millimetres, Millimetres, float, float]
 
+# People being scanned stare a little, and set their mouths.
+AT_EASE_TARGETS = {"mouth/mouth-angles:down|up": 0.25, "eyes/*-eye-height2": -0.08}
+EXPRESSION_TARGETS = ("mouth/mouth-angles:down|up", "eyes/*-eye-height2")
+
+# One standard deviation each. Taking gender and age out of ICT's modes takes most of the build with them.
+BUILD_TARGETS = (
+    {"head/head-fat": 0.33, "neck/neck-double": 0.2, "neck/measure-neck-circ": 0.14, "cheek/*-cheek-volume": 0.08},
+    {"head/head-scale-horiz": 0.07},
+    {"head/head-scale-vert": 0.07},
+    {"chin/chin-bones": 0.22},
+)
+
 # From a woman to a man, beyond what the sources agree on. A bald head has no hair to tell them apart by.
 MALE_TARGETS = {
     "eyebrows/eyebrows-trans:backward|forward": 0.25,
     "eyebrows/eyebrows-trans:down|up": -0.2,
     "chin/chin-width": 0.3,
     "chin/chin-bones": 0.2,
-    "neck/measure-neck-circ": 0.2,
+    "mouth/mouth-upperlip-volume": -0.15,
+    "mouth/mouth-lowerlip-volume": -0.15,
+    "nose/nose-scale-horiz": 0.12,
 }
 MALE_SWELLS: tuple[Swell, ...] = (((0, -135, -38), (9, 10, 20), 3.0, 0.0),)
 
@@ -29,16 +43,16 @@ STEADY_TARGETS = {
     "mouth/mouth-upperlip-height": -0.2,
     "mouth/mouth-lowerlip-height": -0.15,
     "mouth/mouth-trans:down|up": -0.08,
-    "ears/*-ear-scale-vert": 0.3,
-    "ears/*-ear-lobe": 0.4,
+    "ears/*-ear-scale-vert": 0.2,
+    "ears/*-ear-lobe": 0.25,
     "nose/nose-point:down|up": -0.25,
     "nose/nose-volume": 0.15,
     "nose/nose-scale-horiz": 0.15,
     "eyes/*-eye-height2": -0.15,
-    "neck/neck-double": 0.35,
+    "neck/neck-double": 0.2,
 }
 STEADY_SWELLS: tuple[Swell, ...] = (
-    ((43, -88, -8), (13, 15, 22), 2.0, -1.8),  # jowl
+    ((43, -88, -8), (13, 15, 22), 1.5, -1.6),  # jowl
     ((31, -46, 17), (9, 13, 14), 1.3, -1.0),  # the pad beside the nose
     ((33, -15, 12), (12, 4.5, 12), 0.9, 0.0),  # eye bag
     ((27, -22, 14), (13, 4, 12), -0.8, 0.0),  # tear trough
@@ -46,16 +60,16 @@ STEADY_SWELLS: tuple[Swell, ...] = (
 )
 # More of it from 40 on, growing with the square of the years.
 LATE_TARGETS = {
-    "mouth/mouth-angles:down|up": -0.2,
+    "mouth/mouth-angles:down|up": -0.1,
     "mouth/mouth-upperlip-volume": -0.15,
     "eyes/*-eye-bag": 0.4,
     "eyes/*-eye-eyefold:down|up": -0.25,
     "eyes/*-eye-corner1:down|up": -0.15,
-    "ears/*-ear-lobe": 0.3,
+    "ears/*-ear-lobe": 0.15,
     "cheek/*-cheek-trans:down|up": -0.3,
 }
 LATE_SWELLS: tuple[Swell, ...] = (
-    ((42, -92, -6), (11, 13, 20), 2.8, -3.0),  # jowl
+    ((42, -92, -6), (11, 13, 20), 2.0, -2.6),  # jowl
     ((25, -96, 14), (7, 11, 14), -1.6, 0.6),  # the notch before it
     ((35, -60, 12), (7, 13, 14), 1.2, -0.8),  # the pad beside the mouth
     ((54, -50, -12), (14, 14, 18), -2.2, 0.0),  # the hollow under the cheekbone
@@ -63,9 +77,15 @@ LATE_SWELLS: tuple[Swell, ...] = (
     ((33, -16, 12), (12, 4.5, 12), 0.9, -0.4),  # eye bag
     ((36, -25, 11), (14, 4.5, 12), -1.0, 0.0),  # the groove under it
     ((20, 10, 14), (8, 4, 10), -0.9, 0.0),  # the hollow of the orbit
-    ((0, -118, -22), (15, 16, 22), 4.0, -1.0),  # wattle
+    ((0, -118, -22), (13, 20, 24), 2.5, -0.5),  # wattle
 )
-MAKEHUMAN_AGEING = 0.55
+GENDERED_TARGETS = {
+    "ears/*-ear-scale": 0.15,
+    "nose/nose-volume": 0.15,
+    "mouth/mouth-upperlip-volume": -0.1,
+    "eyebrows/eyebrows-trans:down|up": -0.15,
+}
+MAKEHUMAN_AGEING = 0.5
 """The share of MakeHuman's change from 25 to 90 years that the steady term takes."""
 
 
@@ -85,8 +105,22 @@ def masculine(prior: Prior, head: Hm08Head) -> Float[np.ndarray, "V 3"]:
     return blend_targets(head, MALE_TARGETS) + swells(prior, MALE_SWELLS)
 
 
-def ageing(prior: Prior, head: Hm08Head) -> Float[np.ndarray, "2 V 3"]:
-    """The steady and the late direction."""
+def ageing(prior: Prior, head: Hm08Head) -> Float[np.ndarray, "3 V 3"]:
+    """The steady and the late direction, and how a man's ageing differs from a woman's."""
     steady = MAKEHUMAN_AGEING * (head.head(old=1) - head.head()) + blend_targets(head, STEADY_TARGETS)
     late = blend_targets(head, LATE_TARGETS)
-    return np.array([steady + swells(prior, STEADY_SWELLS), late + swells(prior, LATE_SWELLS)])
+    gendered = blend_targets(head, GENDERED_TARGETS)
+    return np.array([steady + swells(prior, STEADY_SWELLS), late + swells(prior, LATE_SWELLS), gendered])
+
+
+def builds(head: Hm08Head) -> Float[np.ndarray, "B V 3"]:
+    return np.array([_linear(head, targets) for targets in BUILD_TARGETS])
+
+
+def _linear(head: Hm08Head, targets: dict[str, float]) -> Float[np.ndarray, "V 3"]:
+    """Targets whose two ends differ, as one direction."""
+    return (blend_targets(head, targets) - blend_targets(head, {name: -share for name, share in targets.items()})) / 2
+
+
+def expressions(head: Hm08Head) -> Float[np.ndarray, "E V 3"]:
+    return np.array([_linear(head, {name: 1}) for name in EXPRESSION_TARGETS])

@@ -22,10 +22,10 @@ METRES_PER_UNIT = 0.01
 # In the 68-point markup.
 POSE_MARKS = {"nasion": 27, "nose_tip": 30, "menton": 8, "eye_outer_left": 45, "eye_outer_right": 36}
 GUIDE_MARKS = {"upper_lip": 51, "lower_lip": 57}
-LIP_CORNER_MARKS = (48, 54)
 UPPER_LIP_MARKS, LOWER_LIP_MARKS = (49, 50, 52, 53), (55, 56, 58, 59)
 TRANSFER_STIFFNESS = 0.5
 EAR_BLEND_RINGS = 3
+EAR_ROUNDING = 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +74,6 @@ def register_ict(ict: IctModel, template: Template, head: Hm08Head) -> Prior:
 
     guides = {template.landmarks[name]: marks[mark] for name, mark in GUIDE_MARKS.items()}
     outline = template.paths["lip_outline"]
-    corners = outline[np.argsort(prior.mean[outline, 0])[[0, -1]]]
-    guides |= dict(zip(corners.tolist(), marks[list(LIP_CORNER_MARKS)], strict=True))
     likely = fit_prior(prior, scan, guides)
     above = likely[outline, 1] > likely[template.landmarks["mouth_corner_left"], 1]
     for lip, lip_marks in ((outline[above], UPPER_LIP_MARKS), (outline[~above], LOWER_LIP_MARKS)):
@@ -107,4 +105,8 @@ def _with_reference_ears(prior: Prior, wrapped: Float[np.ndarray, "V 3"]) -> Flo
         places = np.c_[prior.mean[ear], np.ones(ear.sum())]
         offsets[ear] = places @ np.linalg.lstsq(places, offsets[ear])[0]
     free = (prior.softened(ears * 1.0, EAR_BLEND_RINGS) > 0) & ~ears
-    return np.asarray(prior.mean + np.where(free[:, None], prior.smoothed(offsets[None], 1.0 - free, 0.01)[0], offsets))
+    head = prior.mean + np.where(free[:, None], prior.smoothed(offsets[None], 1.0 - free, 0.01)[0], offsets)
+    # They are a cage for subdivision, with corners that the surface would never reach; our heads pass through them.
+    return np.asarray(
+        head + EAR_ROUNDING * prior.softened((ears | free) * 1.0, 2)[:, None] * (prior.blur @ head - head)
+    )

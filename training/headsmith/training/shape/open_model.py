@@ -1,37 +1,41 @@
 """The default shape model: ICT's mean and variation, with cohort directions from VALID and MakeHuman."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from jaxtyping import Float
 
-from headsmith.geometry.cohort_terms import AGEING, FIRST_ANCESTRY, GENDER, LATE_AGEING, term_count
+from headsmith.geometry.cohort_terms import AGEING, FIRST_ANCESTRY, GENDER, GENDERED_AGEING, LATE_AGEING, term_count
 from headsmith.geometry.shape_model import ShapeBasis
 from headsmith.training.dataset.store import Dataset, HeadRecord
 from headsmith.training.registration.prior import Prior
 from headsmith.training.shape import authored
 from headsmith.training.shape.regression import label_terms, regress, twin_weights
-from headsmith.training.shape.sliders import slider_offsets
-from headsmith.training.shape.space import Offsets, ShapeSpace, centred
+from headsmith.training.shape.sliders import blend_targets, slider_offsets
+from headsmith.training.shape.space import COHORT_NOISE_METRES, IDENTITY_MODES, Offsets, ShapeSpace, centred
+from headsmith.training.shape.untangle import untangled_mean
 from headsmith.training.template.hm08 import Hm08Head
 
 POPULATION_ARRAYS = "population"
-IDENTITY_MODES = 120
 MAKEHUMAN_RACES = {"african": "african", "asian": "asian", "european": "caucasian"}
 ASSUMED_MIX = {"european": 0.45, "asian": 0.17, "african": 0.13, "hispanic": 0.13, "middle_eastern": 0.08}
 """ICT publishes no labels. This is our guess at who its mean head is the mean of; offsets are centred on it."""
 OTHER_SHARE = 0.02
 
-VALID_GENDER, MAKEHUMAN_GENDER = 0.55, 0.6
-VALID_ANCESTRY, MAKEHUMAN_ANCESTRY = 0.6, 0.3
-VALID_ANCESTRY_ALONE = 0.8
+VALID_GENDER, MAKEHUMAN_GENDER = 0.55, 0.5
+VALID_ANCESTRY, MAKEHUMAN_ANCESTRY = 0.7, 0.45
+VALID_ANCESTRY_ALONE = 0.9
 MALE_SIZE = 0.065
 """How much larger a man's face is than a woman's."""
 UNSCANNED_SHARE = 0.7
 """How much is kept of the part of a sculpted direction that ICT's real faces never show."""
 REALISM_NOISE_METRES = 0.0003
 GENDER_NOISE_METRES = 0.0015
-COHORT_NOISE_METRES = 0.0006
+SCANNED_SPREAD = 0.85
+"""ICT's modes at full strength give faces more extreme than a street does."""
+EXPRESSION_KEPT = 0.5
+"""How much is kept of the smiles, frowns and stares in scans that were meant to be neutral."""
 VALID_SMOOTHING = 1.5
 VALID_SPREAD = 0.35
 SLIDER_SPREAD = 0.2
@@ -65,10 +69,12 @@ def open_shape_model(dataset: Dataset, heads: Sequence[HeadRecord], ancestries: 
     real = np.tensordot(space.explaining(scanned, cohorts, REALISM_NOISE_METRES), scanned, 1)
     cohorts = plain(real + UNSCANNED_SHARE * (cohorts - real))
     cohorts[GENDER] += MALE_SIZE * size[0] + plain(authored.masculine(prior, head)[None])[0]
-    cohorts[[AGEING, LATE_AGEING]] = plain(authored.ageing(prior, head))
+    cohorts[[AGEING, LATE_AGEING, GENDERED_AGEING]] = plain(authored.ageing(prior, head))
 
     sliders = slider_offsets(head)
-    spread = space.cohort_free(scanned, cohorts[[GENDER]], GENDER_NOISE_METRES)
+    expressions = authored.expressions(head)
+    spread = SCANNED_SPREAD * (scanned + (1 - EXPRESSION_KEPT) * (space.without(scanned, expressions) - scanned))
+    spread = space.cohort_free(spread, cohorts[[GENDER]], GENDER_NOISE_METRES)
     extra = [VALID_SPREAD * personal * np.sqrt(weights / weights.sum())[:, None, None]]
     extra.append(SLIDER_SPREAD * space.upright(sliders[:, 1] - sliders[:, 0]) / 2)
     leading = [
@@ -77,9 +83,12 @@ def open_shape_model(dataset: Dataset, heads: Sequence[HeadRecord], ancestries: 
         *(FIRST_ANCESTRY + ancestries.index(name) for name in MAKEHUMAN_RACES if name in ancestries),
     ]
     spread = space.cohort_free(np.concatenate([spread, *extra]), cohorts[leading], COHORT_NOISE_METRES)
+    spread = np.concatenate([spread, space.without(space.upright(authored.builds(head)), cohorts[[GENDER]])])
     modes = space.principal(space.on_fixed_neck(spread), IDENTITY_MODES)
     sliders = space.on_fixed_neck(sliders.reshape(-1, *prior.mean.shape)).reshape(sliders.shape)
-    return ShapeBasis(prior.mean, space.face, space.on_fixed_neck(cohorts), modes, sliders)
+    mean = untangled_mean(replace(prior, mean=prior.mean + blend_targets(head, authored.AT_EASE_TARGETS)))
+    mean = (mean + mean[head.mirror] * (-1, 1, 1)) / 2
+    return ShapeBasis(mean, space.face, space.on_fixed_neck(cohorts), modes, sliders)
 
 
 def _ancestry(head: Hm08Head, ancestries: Sequence[str], valid: Offsets) -> Offsets:

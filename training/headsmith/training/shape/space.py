@@ -12,7 +12,9 @@ from headsmith.core.template import Template
 from headsmith.geometry.shape_fit import rigid_directions
 from headsmith.training.registration.prior import Prior, face_weights
 
-NECK_FADE_METRES = 0.05
+IDENTITY_MODES = 120
+COHORT_NOISE_METRES = 0.0012
+NECK_FADE_METRES = 0.085
 OFF_FACE_WEIGHT = 0.3
 """How much the rest of the head counts in all, beside the face."""
 CROWDED_WEIGHT = 0.5
@@ -65,7 +67,10 @@ class ShapeSpace:
         """Offsets that fade towards the neck ring, which is the same for every head."""
         ring = self.prior.mean[self.prior.template.paths["neck_ring"]]
         reach = smoothstep(0, NECK_FADE_METRES, KDTree(ring).query(self.prior.mean)[0])
-        return np.asarray(offsets * np.maximum(reach, self.prior.region("face"))[:, None])
+        head = smoothstep(1, 0.3, self.prior.softened(self.prior.region("neck"), 6))
+        return np.asarray(
+            offsets * self.prior.softened(1 - (1 - reach) * (1 - head), 2)[:, None] * (reach > 0)[:, None]
+        )
 
     def principal(self, spread: Offsets, count: int, least_metres: float = 1e-5) -> Offsets:
         """The principal axes of the Gaussian whose samples are `spread` weighted by standard normals (eq. 2)."""

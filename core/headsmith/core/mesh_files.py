@@ -10,8 +10,8 @@ import numpy as np
 import trimesh
 
 from headsmith.core.errors import InputError
-from headsmith.training.registration.obj_file import read_obj
-from headsmith.training.registration.scan import Scan, Texture
+from headsmith.core.obj_file import read_obj
+from headsmith.core.scan import Scan, Texture
 
 MESH_SUFFIXES = (".obj", ".ply", ".glb", ".stl")
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".tga")

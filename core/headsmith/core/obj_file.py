@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Float
 
 from headsmith.core.errors import InputError
+from headsmith.core.scan import Scan, Texture
 from headsmith.core.template import Template
-from headsmith.training.registration.scan import Scan, Texture
 
 MTL_KINDS = {"map_kd": "albedo", "norm": "normal", "map_kn": "normal", "map_ks": "specular", "map_ns": "gloss"}
 MTL_OPTIONS = re.compile(r"^(-\w+(\s+(on|off|[-+.\d]+))+\s+)+")
