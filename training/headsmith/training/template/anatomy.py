@@ -15,8 +15,6 @@ MIDLINE_LANDMARKS = {
     "nose_tip": 297,
     "subnasale": 343,
     "upper_lip": 455,
-    "upper_lip_contact": 474,
-    "lower_lip_contact": 493,
     "lower_lip": 492,
     "chin": 5211,
     "menton": 5296,
@@ -52,19 +50,20 @@ def _halves(
     return upper, lower
 
 
-def _from_middle(loop: Int[np.ndarray, " length"], vertices: Float[np.ndarray, "V 3"], axis: int) -> np.ndarray:
-    """A symmetric loop, starting from its midline vertex that is greatest on `axis`, and going to the left first."""
-    middle = np.flatnonzero(abs(vertices[loop, 0]) < 1e-6)
-    loop = np.roll(loop, -middle[vertices[loop[middle], axis].argmax()])
-    return loop if vertices[loop[1], 0] > 0 else np.roll(loop[::-1], 1)
+def from_middle(loop: Int[np.ndarray, " length"], vertices: Float[np.ndarray, "V 3"], axis: int) -> np.ndarray:
+    """A loop from where it crosses the midline furthest along `axis`, going to the left first."""
+    crossings = np.flatnonzero((vertices[loop, 0] > 0) != (vertices[np.roll(loop, -1), 0] > 0))
+    crossing = crossings[vertices[loop[crossings], axis].argmax()]
+    loop = np.roll(loop, -min(crossing, (crossing + 1) % len(loop), key=lambda place: abs(vertices[loop[place], 0])))
+    return loop if vertices[loop[1], 0] > vertices[loop[-1], 0] else np.roll(loop[::-1], 1)
 
 
 def find_paths(head: Hm08Head, vertices: Float[np.ndarray, "V 3"]) -> dict[str, Int[np.ndarray, " length"]]:
     paths = {
-        "neck_ring": _from_middle(head.loop("neck_ring"), vertices, 2),
-        "lip_outline": _from_middle(head.loop("lip_outline"), vertices, 1),
+        "neck_ring": from_middle(head.loop("neck_ring"), vertices, 2),
+        "lip_outline": from_middle(head.loop("lip_outline"), vertices, 1),
     }
-    contact = _from_middle(head.loop("lip_contact"), vertices, 1)
+    contact = from_middle(head.loop("lip_contact"), vertices, 1)
     corner = int(vertices[contact, 0].argmax())
     paths["upper_lip"] = np.r_[contact[-corner:], contact[: corner + 1]]
     paths["lower_lip"] = contact[corner : len(contact) - corner + 1][::-1]
@@ -78,6 +77,18 @@ def find_paths(head: Hm08Head, vertices: Float[np.ndarray, "V 3"]) -> dict[str, 
     return paths
 
 
+def corner_landmarks(
+    paths: dict[str, Int[np.ndarray, " length"]], vertices: Float[np.ndarray, "V 3"]
+) -> dict[str, int]:
+    """The landmarks that lie on the lids' margins and the lips' contact lines."""
+    marks = {"mouth_corner_right": paths["upper_lip"][0], "mouth_corner_left": paths["upper_lip"][-1]}
+    for side in ("left", "right"):
+        marks[f"eye_inner_{side}"], marks[f"eye_outer_{side}"] = paths[f"upper_lid_{side}"][[0, -1]]
+    for lip in ("upper_lip", "lower_lip"):
+        marks[f"{lip}_contact"] = paths[lip][abs(vertices[paths[lip], 0]).argmin()]
+    return {name: int(vertex) for name, vertex in marks.items()}
+
+
 def find_landmarks(
     head: Hm08Head, vertices: Float[np.ndarray, "V 3"], paths: dict[str, Int[np.ndarray, " length"]]
 ) -> dict[str, int]:
@@ -87,12 +98,11 @@ def find_landmarks(
         name: outside[np.linalg.norm(vertices[outside] - point, axis=1).argmin()]
         for name, point in PAIRED_LANDMARKS.items()
     }
-    left |= {"eye_inner": paths["upper_lid_left"][0], "eye_outer": paths["upper_lid_left"][-1]}
-    left["mouth_corner"] = paths["upper_lip"][-1]
     return (
         {name: int(head.ours(vertex)) for name, vertex in MIDLINE_LANDMARKS.items()}
         | {f"{name}_left": int(vertex) for name, vertex in left.items()}
         | {f"{name}_right": int(head.mirror[vertex]) for name, vertex in left.items()}
+        | corner_landmarks(paths, vertices)
     )
 
 

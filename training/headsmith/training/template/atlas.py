@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from headsmith.core.surface import smoothstep
-from headsmith.training.template.flatten import flatten, tutte
-from headsmith.training.template.hm08 import Hm08Head
+from headsmith.training.template.flatten import Wall, flatten, tutte
+from headsmith.training.template.hm08 import LOOPS, Hm08Head
 
 ATLAS_WIDTH_M = 0.305
 """The length of skin that would span the atlas at the scale of the middle of the face."""
@@ -24,63 +24,73 @@ TONGUE_BOX = ((0.012, 0.878), (0.122, 0.988))
 MOUTH_DISC = ((0.936, 0.936), 0.052)
 SOCKET_DISCS = {"left": ((0.835, 0.966), 0.022), "right": ((0.165, 0.966), 0.022)}
 HOLE_DEPTH_M = 0.004
+EAR_SCALE, HIDDEN_SCALE, HOLE_SCALE = 0.8, 0.75, 0.6
+INTRICATE_WEIGHT = 5.0
 HOLE_WEIGHT = 1.0
 CORNER_TRIANGLES = np.array([(0, 1, 2), (1, 2, 3), (2, 3, 0), (3, 0, 1)])
 """Keeping all four the right way up keeps a quad convex, so that either diagonal may split it."""
 
 
-def _importance(
-    head: Hm08Head, vertices: Float[np.ndarray, "V 3"]
-) -> tuple[Float[np.ndarray, " Q"], Float[np.ndarray, " Q"]]:
-    """For each polygon, its wanted scale, and how much its distortion matters."""
-    centres = vertices[head.polygons].mean(1)
+def _halves(polygons: Int[np.ndarray, "Q 4"]) -> Int[np.ndarray, "T 3"]:
+    return np.asarray(np.r_[polygons[:, :3], polygons[polygons[:, 2] != polygons[:, 3]][:, [0, 2, 3]]])
+
+
+def importance(centres: Float[np.ndarray, "Q 3"]) -> tuple[Float[np.ndarray, " Q"], Float[np.ndarray, " Q"]]:
+    """For the polygons at these places, their wanted scale, and how much their distortion matters."""
     face = smoothstep(0.125, 0.05, np.linalg.norm((centres - (0, -0.025, 0.025)) * (0.9, 0.72, 1.0), axis=1))
-    scale, weight = 0.62 + 0.38 * face, 3 + 18 * face**2
-    ear = head.patch("ear")
-    scale[ear], weight[ear] = 0.8, 5.0
-    hidden = head.patch("lid_margin") | head.patch("lip_contact")
-    scale[hidden], weight[hidden] = 0.75, 5.0
-    return scale, weight
+    return 0.62 + 0.38 * face, 3 + 18 * face**2
+
+
+def walls(border: Int[np.ndarray, " B"]) -> list[Wall]:
+    """The limits of the left half of the skin."""
+    limits = [((1.0, 0.0), 0.5 - MARGIN), ((0.0, 1.0), -MARGIN), ((0.0, -1.0), 1 - MARGIN), CORNER_CUT]
+    return [(border, *limit) for limit in limits]
+
+
+def with_cone(
+    vertices: Float[np.ndarray, "V 3"],
+    triangles: Int[np.ndarray, "T 3"],
+    scale: Float[np.ndarray, " T"],
+    weight: Float[np.ndarray, " T"],
+    fan: Int[np.ndarray, "F 3"],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The first four with a shallow cone across a hole, which stops it from closing or folding over itself."""
+    tip = vertices[np.unique(fan[:, :2])].mean(0) - (0, 0, HOLE_DEPTH_M)
+    scale, weight = np.r_[scale, [HOLE_SCALE] * len(fan)], np.r_[weight, [HOLE_WEIGHT] * len(fan)]
+    return np.r_[vertices, [tip]], np.r_[triangles, fan], scale, weight
 
 
 def _left_skin(head: Hm08Head, vertices: Float[np.ndarray, "V 3"], skin: Bool[np.ndarray, " Q"]) -> np.ndarray:
     """Flatten the polygons `skin`, with x from the midline, and y up from the top of the atlas."""
-    scale, weight = _importance(head, vertices)
+    scale, weight = importance(vertices[head.polygons].mean(1))
+    ear, hidden = head.patch("ear"), head.patch("lid_margin") | head.patch("lip_contact")
+    scale[ear], scale[hidden], weight[ear | hidden] = EAR_SCALE, HIDDEN_SCALE, INTRICATE_WEIGHT
     triangles = head.polygons[skin][:, CORNER_TRIANGLES].reshape(-1, 3)
     scale, weight = scale[skin].repeat(4), weight[skin].repeat(4)
 
-    # A shallow cone across each hole stops the hole from closing or folding over itself.
     directed = {(a, b) for quad in head.polygons[skin].tolist() for a, b in zip(quad, quad[1:] + quad[:1], strict=True)}
     polygons = head.polygons[skin]
     for name in ("socket", "mouth_cavity"):
         rim = head.loop(name)
         fan = np.array([(b, a, len(vertices)) for a, b in sorted(directed) if a in rim and b in rim])
-        vertices = np.r_[vertices, [vertices[rim].mean(0) - (0, 0, HOLE_DEPTH_M)]]
-        triangles, polygons = np.r_[triangles, fan], np.r_[polygons, fan[:, [0, 1, 2, 2]]]
-        scale, weight = np.r_[scale, [0.6] * len(fan)], np.r_[weight, [HOLE_WEIGHT] * len(fan)]
+        vertices, triangles, scale, weight = with_cone(vertices, triangles, scale, weight, fan)
+        polygons = np.r_[polygons, fan[:, [0, 1, 2, 2]]]
 
-    split = np.r_[polygons[:, :3], polygons[polygons[:, 2] != polygons[:, 3]][:, [0, 2, 3]]]
-    border = igl.boundary_loop(split)
+    border = igl.boundary_loop(_halves(polygons))
     border = np.roll(border, -border.tolist().index(head.ours(SEAM_START)))
-    front = border[: border.tolist().index(head.ours(1522)) + 1]
+    front = border[: border.tolist().index(head.ours(LOOPS["neck_ring"][0])) + 1]
     rest = border[len(front) :]
     angles = np.linspace(0, np.pi, len(rest) + 2)[1:-1]
     places = np.r_[np.c_[0 * front, np.linspace(1, -1, len(front))], np.c_[np.sin(angles), -np.cos(angles)]]
     start = tutte(polygons, len(vertices), border, places * 0.4 - (0, 0.5))
-    walls = [
-        (border, (1.0, 0.0), 0.5 - MARGIN),
-        (border, (0.0, 1.0), -MARGIN),
-        (border, (0.0, -1.0), 1 - MARGIN),
-        (border, *CORNER_CUT),
-        (rest, (-1.0, 0.0), -MARGIN / 2),
-    ]
+    limits = [*walls(border), (rest, (-1.0, 0.0), -MARGIN / 2)]
     wanted = vertices[triangles] * scale[:, None, None] / ATLAS_WIDTH_M
-    return flatten(start, triangles, wanted, weight, on_axis=front, walls=walls, rounds=ROUNDS)
+    return flatten(start, triangles, wanted, weight, on_axis=front, walls=limits, rounds=ROUNDS)
 
 
-def _disc(polygons: Int[np.ndarray, "Q 4"], vertices: Float[np.ndarray, "V 3"]) -> Float[np.ndarray, "V 2"]:
+def disc(polygons: Int[np.ndarray, "Q 4"], vertices: Float[np.ndarray, "V 3"]) -> Float[np.ndarray, "V 2"]:
     """A pocket opened out into the unit disc, as it is seen from the front."""
-    rim = igl.boundary_loop(polygons[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
+    rim = igl.boundary_loop(_halves(polygons))
     rim = np.roll(rim, -(vertices[rim, 1] - 10 * abs(vertices[rim, 0] - vertices[rim, 0].mean())).argmax())
     angles = np.linspace(0, 2 * np.pi, len(rim), endpoint=False)
     return tutte(polygons, len(vertices), rim, np.c_[-np.sin(angles), np.cos(angles)])
@@ -95,11 +105,11 @@ def make_atlas(head: Hm08Head, vertices: Float[np.ndarray, "V 3"]) -> Float[np.n
 
     flat = _left_skin(head, vertices, left & ~mouth & ~socket)
     corners = np.where(left[:, None, None], flat[polygons], flat[mirror[polygons]] * (-1, 1)) * (1, -1) + (0.5, 0)
-    socket_disc = _disc(polygons[socket], vertices)
-    for chosen, disc, (centre, radius) in (
-        (mouth, _disc(polygons[mouth], vertices), MOUTH_DISC),
+    socket_disc = disc(polygons[socket], vertices)
+    for chosen, flat_disc, (centre, radius) in (
+        (mouth, disc(polygons[mouth], vertices), MOUTH_DISC),
         (socket, socket_disc, SOCKET_DISCS["left"]),
         (right_socket, socket_disc[mirror] * (-1, 1), SOCKET_DISCS["right"]),
     ):
-        corners[chosen] = centre + disc[polygons[chosen]] * (radius, -radius)
+        corners[chosen] = centre + flat_disc[polygons[chosen]] * (radius, -radius)
     return corners

@@ -47,17 +47,28 @@ def assemble_template(
     )
 
 
-def build_template() -> Template:
-    head = Hm08Head()
+def triangle_corners(template: Template) -> Int[np.ndarray, "T 3"]:
+    """A template's triangles, as indices into `polygons.ravel()`."""
+    polygons = template.polygons
+    rows = np.arange(len(polygons)).repeat(1 + (polygons[:, 2] != polygons[:, 3]))
+    return np.asarray(4 * rows[:, None] + (polygons[rows, None] == template.triangles[..., None]).argmax(2))
+
+
+def reference_template(head: Hm08Head, *, with_atlas: bool = False) -> Template:
+    """The default template. Its atlas takes seconds, and without it the UVs are MakeHuman's."""
     vertices = head.head()
     vertices = (vertices + vertices[head.mirror] * (-1, 1, 1)) / 2
     paths = find_paths(head, vertices)
     return assemble_template(
         vertices,
         head.polygons,
-        make_atlas(head, vertices),
+        make_atlas(head, vertices) if with_atlas else head.corner_uvs,
         np.array(TONGUE_BOX),
         find_regions(head, vertices),
         paths,
         find_landmarks(head, vertices, paths),
     )
+
+
+def build_template() -> Template:
+    return reference_template(Hm08Head(), with_atlas=True)

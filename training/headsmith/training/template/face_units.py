@@ -10,8 +10,6 @@ from headsmith.core.template import Template
 from headsmith.geometry.expressions import JAW_OPEN, LID_CLOSINGS, MOUTH_CLOSE, SPANS, Expressions
 from headsmith.geometry.lips import Lips
 from headsmith.geometry.shape_names import ARKIT_NAMES, SIDES, stem
-from headsmith.training.registration.surface import Surface
-from headsmith.training.template.build import split_polygons
 from headsmith.training.template.falloff import Falloff
 from headsmith.training.template.hm08 import Hm08Head
 
@@ -59,9 +57,17 @@ def _units(head: Hm08Head) -> Float[np.ndarray, "52 V 3"]:
     return np.array(list(units.values()))
 
 
-def make_expressions(template: Template, mean: Float[np.ndarray, "V 3"], falloff: Falloff, lips: Lips) -> Expressions:
-    """`mean` has its lips closed."""
-    head = Hm08Head()
+def make_expressions(
+    template: Template,
+    mean: Float[np.ndarray, "V 3"],
+    falloff: Falloff,
+    lips: Lips,
+    *,
+    head: Hm08Head,
+    binding: sparse.csr_array,
+    above_ring: Float[np.ndarray, " V"],
+) -> Expressions:
+    """`mean` has its lips closed, and `binding` carries values from `head` to the template."""
     reference = head.head()
     rotations, shifts, pivot = _jaw(head)
     units = _units(head)
@@ -70,14 +76,12 @@ def make_expressions(template: Template, mean: Float[np.ndarray, "V 3"], falloff
     units -= jaw_weights[:, None] * carried
     units[ARKIT_NAMES.index("tongueOut")] = TONGUE_OUT_JAW * units[JAW_OPEN]
 
-    surface = Surface(reference, head.polygons.ravel()[split_polygons(head.polygons, reference)])
-    binding = surface.matrix(surface.nearest(template.vertices))
     edges = np.concatenate(
         [path for name, path in template.paths.items() if name.endswith(("_lip", "_left", "_right"))]
     )
     lengths = np.interp(falloff.distances(edges), SMOOTHING_REACH_M, SMOOTHING_M)
     values = falloff.smooth(binding @ np.c_[jaw_weights, np.concatenate(units, 1)], lengths)
-    values *= smoothstep(*STILL_NECK_M, falloff.distances(template.paths["neck_ring"]))[:, None]
+    values *= smoothstep(*STILL_NECK_M, above_ring)[:, None]
     offsets = values[:, 1:].reshape(len(mean), -1, 3).transpose(1, 0, 2)
     offsets = offsets * smoothstep(NOISE_M, 3 * NOISE_M, np.linalg.norm(offsets, axis=2, keepdims=True))
 

@@ -12,6 +12,8 @@ WALL_STIFFNESS = 300.0
 DAMPING = 1e-7
 HALVINGS = 30
 
+Wall = tuple[Int[np.ndarray, " count"], tuple[float, float], float]
+
 
 def tutte(
     polygons: Int[np.ndarray, "Q corners"], count: int, border: Int[np.ndarray, " B"], places: Float[np.ndarray, "B 2"]
@@ -47,7 +49,7 @@ def flatten(
     weights: Float[np.ndarray, " T"],
     *,
     on_axis: Int[np.ndarray, " A"],
-    walls: list[tuple[Int[np.ndarray, " count"], tuple[float, float], float]],
+    walls: list[Wall],
     rounds: int,
 ) -> Float[np.ndarray, "V 2"]:
     """Bring each triangle close to its `wanted` shape and size, by the symmetric Dirichlet energy.

@@ -8,6 +8,7 @@ from headsmith.core.template import Template
 from headsmith.geometry.lod import SkinLod
 from headsmith.geometry.rig import Rig
 from headsmith.geometry.rigged_skin import RiggedSkin
+from headsmith.training.template.build import triangle_corners
 from headsmith.training.template.decimate import Decimator
 from headsmith.training.template.levels import Level
 from headsmith.training.template.subdivide import subdivide
@@ -52,10 +53,8 @@ def _decimator(template: Template, rig: Rig, skin: RiggedSkin) -> Decimator:
 
 def make_lods(template: Template, rig: Rig, skin: RiggedSkin, *, subdivided: bool) -> list[SkinLod]:
     """LOD 0 is the template, `subdivided` or as it is. The last two have no sockets, and the last no mouth cavity."""
-    rows = np.arange(len(template.polygons)).repeat(1 + (template.polygons[:, 2] != template.polygons[:, 3]))
-    corners = 4 * rows[:, None] + (template.polygons[rows, None] == template.triangles[..., None]).argmax(2)
     identity = sparse.eye_array(len(skin.vertices), format="csr")
-    control = Level(identity, template.polygons, template.uvs[template.polygon_uvs], corners)
+    control = Level(identity, template.polygons, template.uvs[template.polygon_uvs], triangle_corners(template))
 
     levels = [subdivide(template, skin.vertices.astype(float)) if subdivided else control]
     decimator = _decimator(template, rig, skin)

@@ -19,6 +19,8 @@ from headsmith.geometry.rig import RIG_ARRAYS, Rig
 from headsmith.geometry.rigged_skin import JOINT_NAMES
 from headsmith.geometry.shape_model import ShapeModel
 from headsmith.training.registration.surface import Surface
+from headsmith.training.template.build import reference_template
+from headsmith.training.template.correspond import correspond
 from headsmith.training.template.face_units import make_expressions
 from headsmith.training.template.falloff import Falloff
 from headsmith.training.template.hm08 import Hm08Head
@@ -31,7 +33,7 @@ SLIDE_REACH = (0.0, 0.012)
 HUG_REACH = (0.004, 0.011)
 NECK_REACH = (0.0, 0.09)
 NECK_BASE_REACH = (0.0, 0.03)
-NECK_JOINT_REACH = (0.015, 0.09)
+NECK_JOINT_REACH = (0.015, 0.095)
 CORNER_REACH = (0.003, 0.008)
 CAVITY_REACH = (0.0015, 0.008)
 CORNER_BLUR_M = 0.0016
@@ -76,9 +78,8 @@ def _eyelids(template: Template, mean: Float[np.ndarray, "V 3"], falloff: Fallof
     )
 
 
-def _weights(template: Template, falloff: Falloff, jaw: Float[np.ndarray, " V"]) -> Float32[np.ndarray, "V J"]:
-    neck = smoothstep(*NECK_JOINT_REACH[::-1], falloff.distances(template.paths["neck_ring"]))
-    neck = np.maximum(neck, falloff.smooth(template.regions["neck"][:, None], 0.015)[:, 0] ** 4 * 0.5) * (1 - jaw)
+def _weights(above_ring: Float[np.ndarray, " V"], jaw: Float[np.ndarray, " V"]) -> Float32[np.ndarray, "V J"]:
+    neck = smoothstep(*NECK_JOINT_REACH[::-1], above_ring) * (1 - jaw)
     weights = np.zeros((len(jaw), len(JOINT_NAMES)), np.float32)
     weights[:, :3] = np.c_[neck, 1 - neck - jaw, jaw].clip(0)
     return weights
@@ -123,14 +124,20 @@ def _blur(template: Template) -> sparse.csr_array:
 
 def make_rig(template: Template, raw_mean: Float[np.ndarray, "V 3"]) -> Rig:
     """The default topology is subdivided for LOD 0. A studio's own is LOD 0 as it stands, with its own corners."""
-    is_default = np.array_equal(template.polygons, Hm08Head().polygons)
+    head = Hm08Head()
+    reference, is_default = reference_template(head), np.array_equal(template.polygons, head.polygons)
     detailed = (template.vertices if is_default else raw_mean).astype(float)
     corner_blur = _corner_blur(template, Falloff(detailed, template.polygons))
     mean = detailed + corner_blur @ (raw_mean - detailed)
     falloff, ring = Falloff(mean, template.polygons), template.paths["neck_ring"]
     contact = (template.paths["upper_lip"], template.paths["lower_lip"])
     lips = Lips(*contact, *(mean[lip, 0] for lip in contact), falloff.spread(np.concatenate(contact), *LIP_REACH))
-    expressions = make_expressions(template, mean + lips.closing(mean)[:, None] * (0, 1, 0), falloff, lips)
+    # A studio's ring may lie far out on the shoulders, so the neck is measured from where ours would be, too.
+    binding = correspond(template, reference)
+    above_ring = Falloff(reference.vertices, reference.polygons).distances(reference.paths["neck_ring"])
+    above_ring = np.minimum(binding @ above_ring, falloff.distances(ring))
+    closed = mean + lips.closing(mean)[:, None] * (0, 1, 0)
+    expressions = make_expressions(template, closed, falloff, lips, head=head, binding=binding, above_ring=above_ring)
     base = smoothstep(*NECK_BASE_REACH[::-1], falloff.distances(ring))
     rig = Rig(
         corner_blur=corner_blur,
@@ -142,7 +149,7 @@ def make_rig(template: Template, raw_mean: Float[np.ndarray, "V 3"]) -> Rig:
         cavity=_cavity(template, mean, falloff, np.concatenate(contact)),
         folds=Folds(mean, _blur(template)),
         expressions=expressions,
-        weights=_weights(template, falloff, expressions.jaw_weights),
+        weights=_weights(above_ring, expressions.jaw_weights),
         lods=(),
     )
     skin = rig.fit(raw_mean)
