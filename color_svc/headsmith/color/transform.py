@@ -16,10 +16,10 @@ BAND_CELLS = 8
 """Rows of the grid that are worked on at once, so that a band stays in the processor's cache."""
 STEPS_PER_LEVEL = 16
 TOE_LEVELS = 4.0
-CONTRAST_RETENTION = 0.45
+CONTRAST_RETENTION = 0.22
 """At 0, fine contrast scales with brightness; at 1, it keeps its size in levels."""
-GAMMA_RANGE = (0.55, 1.7)
-STEEPEST_SLOPE = 2.5
+GAMMA_RANGE = (0.7, 1.35)
+STEEPEST_SLOPE = 3.5
 
 Array = TypeVar("Array", bound=Any)
 """A NumPy array here, and a tensor in training."""

@@ -18,13 +18,13 @@ Levels = Float[np.ndarray, "*batch 3"]
 """sRGB, from 0 to 255."""
 
 SKIN_SWATCHES: dict[str, str] = {
-    "porcelain": "#e0bcac",
-    "ivory": "#d7ad9a",
-    "sand": "#cb9f88",
-    "beige": "#be9176",
-    "golden": "#ae8165",
-    "tan": "#9c6f54",
-    "bronze": "#875c44",
+    "porcelain": "#e1baad",
+    "ivory": "#d8ab9b",
+    "sand": "#cd9d89",
+    "beige": "#c08f77",
+    "golden": "#b07f66",
+    "tan": "#9d6e55",
+    "bronze": "#885b45",
     "brown": "#714a36",
     "umber": "#59392a",
     "ebony": "#412a20",
@@ -33,7 +33,7 @@ SKIN_SWATCHES: dict[str, str] = {
 
 # Bare lips on each swatch: pinker than light skin, and as dark as dark skin but cooler.
 LIP_COLORS = (
-    "#ca918b", "#c1857e", "#b77b72", "#ab7166", "#9d665a", "#8d5a4e", "#7b4e43", "#694238", "#55362e", "#422a25",
+    "#c68a86", "#bc7e79", "#b1746d", "#a56a61", "#976056", "#87554b", "#764940", "#643e36", "#52332d", "#402924",
 )  # fmt: skip
 TONGUE_COLORS = ("#bd6f6e", "#a85d60")
 HAIR_COLORS = ("#17120f", "#221914", "#31231a", "#453123", "#5e4631", "#806445")
@@ -48,7 +48,7 @@ LIGHT_EYES = ("#6b5a34", "#6f5230", "#62623f", "#5d6b48", "#64736b", "#6c777c", 
 FAIR_ODDS = {"european": 0.8, "middle_eastern": 0.25, "hispanic": 0.22, "": 0.5}
 RARE_FAIR_ODDS = 0.015
 RED_SHARE_OF_FAIR = 0.08
-UNDERTONE_SPREAD = 0.02
+UNDERTONE_SPREAD = 0.017
 LIP_SPREAD = 0.03
 TONE_DEVIATIONS = 1.25
 """Above 1, the ends of an ancestry's range are rarer than its middle."""
@@ -127,8 +127,8 @@ def _lips(skin: Levels, tone: float, cohort: Cohort, seed: int) -> Levels:
     lips = natural_lips(tone) * (skin + 1) / (natural_skin(tone) + 1)
     depth, redness = LIP_SPREAD * np.clip(stream(seed, "lip colour").standard_normal(2), -2, 2)
     lips = lips * (1 + depth + redness * np.array([0.5, -0.7, -0.5]))
-    faded = np.interp(cohort.age, (25, 85), (0, 0.3)) + 0.1 * cohort.gender
-    return np.asarray(lips + faded * (skin * (0.88, 0.88, 0.94) - lips))
+    faded = np.interp(cohort.age, (25, 85), (0, 0.3)) + 0.2 * cohort.gender
+    return np.asarray(lips + faded * (skin * (0.84, 0.83, 0.88) - lips))
 
 
 def _brows(fairness: float, tone: float, cohort: Cohort, seed: int) -> Levels:

@@ -24,7 +24,7 @@ TRAIT_SPREAD = 0.38
 """The standard deviation of an effect, as a share of its amount."""
 
 PIGMENTS = {
-    "blood": (-0.2, -1.0, -0.9, 0, 0, 0, 0),
+    "blood": (-0.25, -1.0, -0.95, 0, 0, 0, 0),
     "melanin": (-0.85, -1.0, -1.12, 0, 0, 0, 0),
     "cool": (-1.0, -0.75, -0.3, 0, 0, 0, 0),
     "sallow": (0, 0, -1.0, 0, 0, 0, 0),
@@ -33,7 +33,7 @@ PIGMENTS = {
     "gloss": (0, 0, 0, 0, 0, 1.0, 0),
     "specular": (0, 0, 0, 0, 0, 0, 1.0),
 }
-MASKED_BY_MELANIN = (1.15, 0.35)
+MASKED_BY_MELANIN = (1.1, 0.55)
 
 Ends = tuple[float, float]
 
@@ -52,10 +52,10 @@ class Effect:
 
 
 EFFECTS = (
-    Effect("cheeks", "blood", 0.07, "flush", MASKED_BY_MELANIN),
+    Effect("cheeks", "blood", 0.062, "flush", MASKED_BY_MELANIN),
     Effect("outer_cheeks", "blood", 0.03, "nose", MASKED_BY_MELANIN, young_old=(0.7, 1.4)),
     Effect("outer_cheeks", "melanin", 0.035, "sun", (0.4, 2), young_old=(0.5, 1.6)),
-    Effect("nose", "blood", 0.07, "nose", MASKED_BY_MELANIN, (0.85, 1.3), (0.9, 1.1)),
+    Effect("nose", "blood", 0.06, "nose", MASKED_BY_MELANIN, (0.85, 1.3), (0.9, 1.1)),
     Effect("nose", "melanin", 0.02, "sun"),
     Effect("nose_bridge", "melanin", 0.025, "sun", (1, -1.5)),
     Effect("nose_wings", "blood", 0.06, "flush", MASKED_BY_MELANIN),
@@ -71,27 +71,27 @@ EFFECTS = (
     Effect("forehead", "melanin", 0.02, "sun", (-0.5, 2), (0.6, 1.4)),
     Effect("temples", "cool", 0.02, "veins", (1.2, 0)),
     Effect("temples", "melanin", 0.035, "sun", (0.4, 2), (0.5, 1.8)),
-    Effect("muzzle", "blood", -0.03, "pallor", MASKED_BY_MELANIN),
+    Effect("muzzle", "blood", -0.012, "pallor", MASKED_BY_MELANIN),
     Effect("muzzle", "melanin", 0.05, "circles", (0, 2.2)),
-    Effect("beard", "cool", 0.05, "shaved", (1, 0.9), (1, 0.7), (0, 1)),
-    Effect("beard", "blood", -0.02, "shaved", MASKED_BY_MELANIN, female_male=(0.3, 1)),
-    Effect("scalp", "blood", -0.02, "pallor", MASKED_BY_MELANIN),
+    Effect("beard", "cool", 0.04, "shaved", (1, 0.9), (1, 0.7), (0, 1)),
+    Effect("beard", "blood", 0.012, "flush", MASKED_BY_MELANIN),
+    Effect("scalp", "blood", 0.008, "pallor", MASKED_BY_MELANIN),
     Effect("neck", "melanin", 0.025, "sun", (0.5, 2), (0.6, 1.5)),
-    Effect("neck", "blood", -0.015, "pallor", MASKED_BY_MELANIN, (1, -1)),
+    Effect("neck", "blood", 0.012, "flush", MASKED_BY_MELANIN, (0.6, 2)),
     Effect("eye_surround", "melanin", 0.085, "circles", (0.7, 2.1), (0.85, 1.35)),
     Effect("eye_surround", "blood", 0.025, "veins", MASKED_BY_MELANIN, (0.8, 1.6)),
     Effect("upper_lids", "melanin", 0.035, "circles"),
     Effect("tear_troughs", "cool", 0.06, "veins", (1.1, 0.8), (0.8, 1.4)),
     Effect("tear_troughs", "blood", 0.025, "circles", MASKED_BY_MELANIN),
     Effect("inner_corners", "cool", 0.04, "veins"),
-    Effect("under_eyes", "blood", -0.05, "pallor", MASKED_BY_MELANIN),
+    Effect("under_eyes", "blood", -0.035, "pallor", MASKED_BY_MELANIN),
     Effect("under_eyes", "melanin", -0.03, "pallor", (0.3, 2)),
     Effect("lid_rims", "blood", 0.055, "flush", MASKED_BY_MELANIN, (0.8, 1.6)),
     Effect("lash_line", "melanin", 0.2, None, (1, 1.2), (1.1, 0.6)),
     Effect("lid_margins", "blood", 0.13, None, (1.2, 0.6)),
     Effect("lid_margins", "melanin", -0.2, None, (0.3, 2.2)),
-    Effect("upper_lip", "melanin", 0.07, "two_tone", (0.3, 2)),
-    Effect("inner_lower_lip", "melanin", -0.13, "two_tone", (-0.05, 2.3)),
+    Effect("upper_lip", "melanin", 0.07, "two_tone", (0.2, 2)),
+    Effect("inner_lower_lip", "melanin", -0.11, "two_tone", (-0.3, 2.4)),
     Effect("inner_lower_lip", "blood", 0.035, "two_tone", (0.6, 1.6)),
     Effect("lip_contact", "blood", 0.07),
     Effect("lip_edge", "melanin", 0.03, "two_tone", (-0.1, 2)),

@@ -179,5 +179,6 @@ class ColorTransformer(nn.Module):
         matrices = self.matrices(torch.cat([colors, features.expand(colors.shape[0], -1, -1)], 2))
         change = (target - source).clamp(-2, 2)
         relative = (matrices.unflatten(2, (3, 3)) * change[:, :, None]).sum(3)
-        shift: Tensor = SHIFT_SCALE * relative * (target_colors + TOE_LEVELS)
+        # In proportion to the texel's new brightness, so that a dark crease is not lit.
+        shift: Tensor = SHIFT_SCALE * relative * (MID_LEVEL * (own + target - source).exp()).clamp(max=255)
         return shift

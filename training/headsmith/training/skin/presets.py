@@ -1,7 +1,9 @@
 """The one table of training presets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from math import ceil
+from typing import Literal, Self
 
 SkinSource = Literal["painted", "scanned"]
 """`painted` albedos are cleaned of light, make-up and hair and vary the skin model. `scanned` ones replace it."""
@@ -58,6 +60,19 @@ class Preset:
     color_width: int
     rendermap: Schedule
     color: Schedule
+
+    def with_steps(self, factor: float) -> Self:
+        """A longer or a shorter run."""
+        return self._changed(
+            lambda old: replace(old, warm_up_steps=ceil(old.warm_up_steps * factor), steps=ceil(old.steps * factor))
+        )
+
+    def without(self, *losses: str) -> Self:
+        """The same, with some of `LossWeights` at 0."""
+        return self._changed(lambda old: replace(old, weights=replace(old.weights, **dict.fromkeys(losses, 0.0))))
+
+    def _changed(self, change: Callable[[Schedule], Schedule]) -> Self:
+        return replace(self, rendermap=change(self.rendermap), color=change(self.color))
 
 
 _TINY = Schedule(

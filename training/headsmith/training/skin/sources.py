@@ -33,9 +33,9 @@ COHORT_RIDGE = 6.0
 
 # Painted albedos are not exposed alike, so they cannot give tones. These ranges are authored, and overlap widely.
 TONE_RANGES = {
-    "african": (0.45, 1.0),
+    "african": (0.48, 1.0),
     "asian": (0.08, 0.55),
-    "european": (0.02, 0.36),
+    "european": (0.0, 0.32),
     "hispanic": (0.14, 0.66),
     "indigenous_american": (0.27, 0.68),
     "middle_eastern": (0.14, 0.62),

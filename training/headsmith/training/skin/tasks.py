@@ -28,6 +28,7 @@ FANTASY_SPREAD = 0.45
 TINT_SPREADS = (0.03, 0.08, 0.1, 0.08)
 """Of skin, lips, brows and tongue about their natural colours, in the logarithm."""
 MEDIAN_TEXELS = 96
+SHADE_SPREAD = 0.012
 
 
 class Task(Protocol):
@@ -111,6 +112,9 @@ class ColorTask:
         cells = torch.cat([texels, self._cores])
         albedo, medians = self._paint(examples, tints, cells)
         redrawn, redrawn_medians = self._paint(examples.with_tones(examples.cohorts[others, 1]), tints[others], cells)
+        # The detail layer's lines and shadows, which must come through as they are.
+        shade = self.skins.tensor(np.exp(SHADE_SPREAD * (1 - random.exponential(size=(count, len(texels), 1)) ** 2)))
+        albedo, redrawn = (albedo * shade).clamp(1, 255), redrawn * shade
         labels = self._coverage[texels].argmax(1)
         source, target = medians[:, labels], medians[others][:, labels]
         wanted = (redrawn * (self._coverage[texels] @ (medians[others] / redrawn_medians))).clamp(1, 255)
