@@ -184,7 +184,7 @@ def test_the_tongue_lies_in_its_box(head, template):
 def test_brows_lie_just_above_the_skin(head, lod):
     for pose in ({}, {"browInnerUp": 1, "browOuterUpLeft": 1}, {"browDownLeft": 1, "browDownRight": 1}):
         heights = heights_above(head.part(lod, "brows", **pose)[0], head.part(lod, "skin", **pose))
-        assert (heights > 0).mean() > 0.98 and heights.max() < 8 * MM, pose
+        assert (heights > 0).mean() > 0.98 and heights.max() < 5 * MM, pose
         assert np.median(heights.reshape(-1, 6)[:, :2]) < 0.3 * MM, pose
 
 

@@ -26,12 +26,19 @@ CHART_BOX_MM = np.array([(-80.0, 6.0), (80.0, 40.0)])
 CHART_NODES = 96
 
 POINTS = 5
-HAIRS_PER_MM2 = (0.9, 3.4)
+HAIRS_PER_MM2 = (1.3, 3.0)
 """At the least and the most `brow_density`."""
 STRAY_SHARE = 0.14
+MOST_LIFT_MM = 4.5
+# Hairs crowd together above this height, rather than grow into the fold of the lid.
+LID_TOP_MM = 8.5
+# The steps of the R2 low-discrepancy sequence: inverse powers of the plastic number.
+EVEN_STEPS = (0.7548776662466927, 0.5698402909980532)
 # The brightness of each shade against the recipe's colour; two greys follow.
 SHADE_GAINS = (0.6, 0.75, 0.9, 1.1, 1.35, 1.7)
-GREYS = ((0.24, 0.23, 0.215), (0.5, 0.485, 0.46))
+# Melanin absorbs red the least, so a darker hair is also redder.
+ABSORPTION = (0.88, 1.02, 1.14)
+GREYS = ((0.25, 0.22, 0.185), (0.5, 0.46, 0.40))
 # Brows grey later than the scalp.
 MOST_GREY_SHARE = 0.65
 
@@ -113,7 +120,7 @@ def brow_shades(recipe: Recipe) -> UInt8[np.ndarray, "8 3"]:
     # The recipe's colour is that of the whole brow, so the more hairs are grey, the darker are the rest.
     color, share = hex_to_linear(recipe.colors.brows), _grey_share(recipe)
     pigment = np.maximum((color - share * np.mean(GREYS, 0)) / (1 - share), 0.4 * color)
-    linear = np.r_[np.outer(SHADE_GAINS, pigment), GREYS]
+    linear = np.r_[pigment * np.power.outer(SHADE_GAINS, ABSORPTION), GREYS]
     return np.asarray(np.rint(255 * linear_to_srgb(np.minimum(linear, 1))), np.uint8)
 
 
@@ -149,7 +156,7 @@ def _outline(grooming: Grooming, quirks: Float[np.ndarray, " 4"]) -> Outline:
     return Outline(
         head_mm=head,
         length_mm=54 + 13 * grooming.brow_length - head,
-        height_mm=13.6 + 4.5 * grooming.brow_height - 0.35 * rise + grooming.brow_thickness,
+        height_mm=13.6 + 4.5 * grooming.brow_height - 0.3 * rise + 2 * grooming.brow_thickness,
         rise_mm=rise,
         fall_mm=2.2 + 2.6 * grooming.brow_arch + 2.0 * grooming.brow_length + 1.2 * quirks[1],
         peak=0.6 + 0.08 * quirks[2],
@@ -181,9 +188,11 @@ def _grow_brow(
     """The points, widths and lifts of a left brow's hairs."""
     wild = grooming.brow_untidiness
     places = np.linspace(-0.04, 1, 64)
-    crowding = outline.thickness(places) * np.interp(places, (-0.04, 0.04, 0.2, 0.6, 1), (0.15, 0.8, 1, 0.95, 0.35))
-    along = np.interp(rng.random(count), crowding.cumsum() / crowding.sum(), places)
-    across = 1.2 * (2 * rng.beta(2.0, 2.3, count) - 0.93)
+    crowding = outline.thickness(places) * np.interp(places, (-0.04, 0.04, 0.2, 0.6, 1), (0.15, 0.7, 1, 0.95, 0.35))
+    # Follicles keep their distance, so any first few of the hairs must too: plain random places leave bald patches.
+    first, second = ((rng.random(2) + np.outer(np.arange(count), EVEN_STEPS)) % 1).T
+    along = np.interp(first, crowding.cumsum() / crowding.sum(), places) + rng.normal(0, 0.005, count)
+    across = np.interp(second, (0, 0.04, 0.2, 0.75, 0.94, 1), (-1.1, -0.85, -0.5, 0.4, 0.85, 1.25))
 
     # Fine strays soften the outline, and may bridge the gap between the brows.
     stray = rng.random(count) < STRAY_SHARE * (0.6 + wild)
@@ -204,9 +213,11 @@ def _grow_brow(
     waves = rng.normal(0, 0.7, (2, 6))
     tufts = np.sin(middle @ waves + rng.uniform(0, 2 * np.pi, 6)).sum(1) / np.sqrt(3)
     rogue = rng.random(count) < 0.07 * wild
-    heading += (0.06 + 0.12 * wild) * tufts + (0.07 + 0.13 * wild + 0.25 * rogue + 0.1 * stray) * rng.normal(size=count)
+    heading += (0.035 + 0.11 * wild) * tufts + (0.07 + 0.13 * wild + 0.25 * rogue + 0.1 * stray) * rng.normal(
+        size=count
+    )
 
-    lengths = np.interp(along, (0, 0.3, 0.7, 1), (4.2, 6.4, 6.6, 5.0)) * (0.85 + 0.45 * wild)
+    lengths = np.interp(along, (0, 0.3, 0.7, 1), (3.8, 5.9, 6.1, 4.6)) * (0.85 + 0.45 * wild)
     lengths *= rng.uniform(0.65, 1.25, count) * (1 - 0.4 * stray) * (1 + 0.55 * rogue)
     bend = -np.interp(np.degrees(heading), (-30, 0, 50, 100), (0.0, 0.25, 0.65, 0.3)) + rng.normal(
         0, 0.15 + 0.3 * wild, count
@@ -215,7 +226,10 @@ def _grow_brow(
     steps = np.stack([np.cos(headings), np.sin(headings)], -1) * (lengths / (POINTS - 1))[:, None, None]
     points = np.concatenate([np.zeros((count, 1, 2)), steps.cumsum(1)], 1)
     points += (middle - points[:, POINTS // 2])[:, None]
+    points[..., 1] += np.logaddexp(0, LID_TOP_MM - points[..., 1].min(1))[:, None]
 
-    widths = (0.062 + 0.025 * grooming.brow_density + 0.02 * wild) * rng.uniform(0.75, 1.2, count)
+    widths = (0.05 + 0.04 * grooming.brow_density + 0.02 * wild) * rng.uniform(0.75, 1.2, count)
     widths *= (1 - 0.45 * stray) * (1 - 0.25 * smoothstep(0.7, 1.3, np.abs(across)))
-    return points, widths, lengths * rng.uniform(0.04, 0.16 + 0.16 * wild, count) * (1 + rogue)
+    widths *= np.interp(along, (0, 0.2, 0.7, 1), (0.68, 1, 1, 0.75))
+    lifts = lengths * rng.uniform(0.04, 0.16 + 0.14 * wild, count) * (1 + rogue)
+    return points, widths, np.minimum(lifts, MOST_LIFT_MM)

@@ -33,7 +33,7 @@ class Fringe:
 
 FRINGES: dict[Level, Fringe] = {
     "upper": Fringe((0.17, 0.985), (6.0, 10.5), 0.125, -28, 62, 0.25, ((84, 3, 4), (50, 5, 3), (18, 14, 2))),
-    "lower": Fringe((0.24, 0.97), (3.2, 6.0), 0.08, -4, 36, 0.5, ((48, 1, 2), (24, 2, 2), (10, 5, 1))),
+    "lower": Fringe((0.24, 0.97), (3.2, 6.0), 0.07, -4, 36, 0.5, ((48, 1, 2), (24, 2, 2), (10, 5, 1))),
 }
 CLUMPS = 19
 # Roots lie this far from the lash line toward the eyeball, in several rows, so that smoothing never bares them.

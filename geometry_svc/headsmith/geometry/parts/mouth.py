@@ -18,7 +18,7 @@ from headsmith.geometry.rigged_skin import RiggedSkin
 MEAN_MOUTH_MM = 47.0
 SCALES = (0.88, 1.06)
 # The upper incisors' edge hangs this far below the line where the lips meet, and at least this far behind it.
-INCISOR_DROP_MM = 1.6
+INCISOR_DROP_MM = 2.2
 LEAST_SETBACK_MM = 4.5
 # How far the teeth stay behind the lips' lining, and the teeth and gums behind the outer skin.
 LINING_CLEARANCE_MM = 0.5

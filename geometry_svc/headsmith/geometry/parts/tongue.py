@@ -37,7 +37,8 @@ GROOVE_MM = 1.0
 REACHES_MM = {"tongueOut": 26.0, "viseme_TH": 5.0}
 # Where along the tongue it rises toward the palate, and by how much.
 RISES_MM = {"viseme_DD": (1.0, 6.0), "viseme_nn": (1.0, 7.0), "viseme_kk": (0.3, 7.0), "viseme_RR": (0.8, 4.0)}
-GATE_CLEARANCE_MM = 0.5
+# For each LOD. Coarse lips and a coarse tongue both cut corners.
+GATE_CLEARANCES_MM = (0.5, 0.5, 1.4)
 LEAST_HALF_THICKNESS_MM = 0.8
 # The tongue bends over teeth and lips along a circle of the first radius; the second is that of its cross-section.
 DRAPE_RADIUS_MM = 17.0
@@ -52,7 +53,7 @@ def tongue(template: Template, mouth: Mouth, skin: RiggedSkin, lod: int) -> Piec
     turns = np.r_[0.5, np.tile(np.arange(around) / around, len(ring_shares)), 0.5]
     z, middle, half_width, half_thickness = (np.interp(shares, SECTIONS[:, 0], column) for column in SECTIONS.T[1:])
     aside, up = np.sin(2 * np.pi * turns), -np.cos(2 * np.pi * turns)
-    height = half_thickness * up - GROOVE_MM * np.maximum(up, 0) ** 12 * smoothstep(1.0, 0.8, shares)
+    height = half_thickness * up - GROOVE_MM * np.maximum(up, 0) ** 12 * smoothstep(1.0, 0.87, shares)
     rest = mouth.to_head(np.c_[half_width * aside, middle + height, z])
 
     names = skin.shape_names
@@ -63,7 +64,7 @@ def tongue(template: Template, mouth: Mouth, skin: RiggedSkin, lod: int) -> Piec
             where, rise_mm = RISES_MM[names[shape]]
             pose[:, 1] += mouth.scale * rise_mm * smoothstep(0.4, 0.0, np.abs(shares - where))
         elif names[shape] in REACHES_MM:
-            pose[:] = _put_out(pose, shares, mouth.scale * height, template, mouth, skin, shape)
+            pose[:] = _put_out(pose, shares, mouth.scale * height, template, mouth, skin, shape, lod)
 
     # The underside has a seam, so its vertices come twice.
     closed = tube_indices(len(ring_shares), around)
@@ -87,6 +88,7 @@ def _put_out(
     mouth: Mouth,
     skin: RiggedSkin,
     shape: int,
+    lod: int,
 ) -> Float[np.ndarray, "N 3"]:
     """Stretch the tongue through the gap that this shape leaves, flattened to fit, and drape it over the lower lip."""
     edges = mouth.to_head(np.array([(0, 0.6 + LOWER_JAW.front_mm[0], LOWER_JAW.front_mm[1]), (0, -0.3, 0)]))
@@ -104,7 +106,7 @@ def _put_out(
         """The height of a sheet laid over (1) or under (-1) the obstacles, in which the rounded tongue has room."""
         fall = (z[:, None] - obstacles[:, 2]) ** 2 / (2 * DRAPE_RADIUS_MM * MM)
         fall += (obstacles[:, 0] - mouth.origin[0]) ** 2 / (2 * SIDE_RADIUS_MM * MM)
-        return np.asarray(sign * ((sign * obstacles[:, 1] - fall).max(1) + GATE_CLEARANCE_MM * MM))
+        return np.asarray(sign * ((sign * obstacles[:, 1] - fall).max(1) + GATE_CLEARANCES_MM[lod] * MM))
 
     behind = lower_edge - (0, 0, 8 * MM)
     floor = envelope(np.r_[lips[lips[:, 1] < parting], [lower_edge, behind]], 1)

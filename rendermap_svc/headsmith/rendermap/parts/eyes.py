@@ -21,12 +21,12 @@ NORMAL_SIZE = 256
 # brings the highlight down from under the upper lid.
 ADDED_CURVATURE_PER_MM = 0.045
 # Linear albedos.
-YOUNG_SCLERA = (0.62, 0.585, 0.555)
-AGED_SCLERA = (0.58, 0.515, 0.435)
+YOUNG_SCLERA = (0.61, 0.555, 0.51)
+AGED_SCLERA = (0.57, 0.49, 0.405)
 CORNER_COLOR = (0.52, 0.31, 0.27)
 VEIN_COLOR = (0.42, 0.10, 0.085)
 LIMBUS_COLOR = (0.20, 0.225, 0.25)
-VEINS = 46
+VEINS = 64
 VEIN_STEP_MM = 0.45
 
 
@@ -44,12 +44,12 @@ class Sclera:
         up, sideways = distance * np.cos(2 * np.pi * bearing), distance * np.sin(2 * np.pi * bearing)
         blotches = noise(rng, (SIZE, SIZE), (28, 28))
 
-        color = mix(AGED_SCLERA if aged else YOUNG_SCLERA, CORNER_COLOR, smoothstep(7.0, 20.0, distance + blotches))
+        color = mix(AGED_SCLERA if aged else YOUNG_SCLERA, CORNER_COLOR, smoothstep(5.5, 18.0, distance + blotches))
         color = mix(color, (0.58, 0.47, 0.32), 0.3 * bell(np.abs(sideways) - 8.8, 1.8) * bell(up + 0.5, 2.5))
         color = mix(color, VEIN_COLOR, (0.62 if aged else 0.46) * _veins(rng) * smoothstep(6.0, 10.5, distance))
-        color = mix(color, LIMBUS_COLOR, 0.6 * smoothstep(IRIS_RADIUS_MM + 1.0, IRIS_RADIUS_MM - 0.1, distance))
+        color = mix(color, LIMBUS_COLOR, 0.7 * smoothstep(IRIS_RADIUS_MM + 1.1, IRIS_RADIUS_MM - 0.1, distance))
         # Gentle enough that the white which a glance aside uncovers is not grey.
-        shade = (1 - 0.34 * smoothstep(7.0, 15.0, distance)) * (1 - 0.36 * smoothstep(0.0, 5.5, up + sideways**2 / 50))
+        shade = (1 - 0.34 * smoothstep(7.0, 15.0, distance)) * (1 - 0.42 * smoothstep(-1.5, 5.0, up + sideways**2 / 45))
         color *= (shade * (1 + 0.02 * blotches))[..., None]
 
         # The conjunctiva is uneven, and breaks up the highlight; the cornea is a perfect mirror.
@@ -94,9 +94,9 @@ def _veins(rng: np.random.Generator) -> Field:
     """Vessels that wander and fork from the corners of the eye toward the iris."""
     size = 2 * SIZE
     canvas = np.zeros((size, size), np.uint8)
-    bearings = np.pi * rng.integers(2, size=VEINS) + rng.normal(0, 0.6, VEINS)
+    bearings = np.pi * rng.integers(2, size=VEINS) + rng.normal(0, 0.45, VEINS)
     pending = [
-        (rng.uniform(15, 20) * np.exp(1j * bearing), bearing + np.pi, rng.uniform(0.5, 1)) for bearing in bearings
+        (rng.uniform(13, 19) * np.exp(1j * bearing), bearing + np.pi, rng.uniform(0.5, 1)) for bearing in bearings
     ]
     while pending:
         start, heading, strength = pending.pop()

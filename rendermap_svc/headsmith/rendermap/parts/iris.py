@@ -55,14 +55,14 @@ def _unrolled(color: Float[np.ndarray, " 3"], rng: np.random.Generator) -> Image
     fibres = _fibres(rng)
     furrows = sum(bell(outward - place - 0.015 * _ring_noise(rng, (1, 9)), 0.013) for place in (0.64, 0.75))
 
-    relief = (0.16 + 0.13 * clarity) * fibres * np.interp(outward, (0, 0.3, 0.8, 1), (0.8, 1.1, 0.9, 0.4))
+    relief = (0.2 + 0.09 * clarity) * fibres * np.interp(outward, (0, 0.3, 0.8, 1), (0.8, 1.1, 0.9, 0.4))
     relief += 0.16 * _ring_noise(rng, (5, 22)) + 0.09 * _ring_noise(rng, (22, 110))
     relief += 0.3 * bell(beyond, 0.055) * (1 + 0.4 * fibres)
     relief -= (0.55 + 0.35 * clarity) * _crypts(rng, beyond, turns)
     relief -= 0.26 * furrows * smoothstep(-0.8, 0.6, _ring_noise(rng, (4, 12)))
     relief -= 0.22 * smoothstep(0.22, 0.0, outward) + 1.2 * smoothstep(0.8, 1.0, outward)
     # One opaque surface cannot refract: light from above would pool low in the iris, and leave its top in shade.
-    relief -= 0.30 * np.cos(2 * np.pi * turns) * smoothstep(0.0, 0.5, outward)
+    relief -= 0.38 * np.cos(2 * np.pi * turns) * smoothstep(0.0, 0.5, outward)
 
     blueness = float(np.clip(2.5 * (color[2] / max(color[1], 1e-4) - 0.85), 0, 1))
     amber = (0.6 - 0.35 * blueness) * smoothstep(0.3, -0.15, beyond - 0.09 * fibres - 0.06 * _ring_noise(rng, (1, 11)))

@@ -56,7 +56,7 @@ class PartPainter:
     def _paint_eyes(self, color: str, aged: bool, halved: bool) -> PartMaps:
         sclera = self._sclera(aged)
         albedo = _shared(paint_eye(sclera, color, aged), halved)
-        return PartMaps("eyes", albedo, roughness=0.06, specular=1.0, normal=_shared(sclera.normal))
+        return PartMaps("eyes", albedo, roughness=0.07, specular=0.85, normal=_shared(sclera.normal))
 
     def _paint_teeth(self, aged: bool, halved: bool) -> PartMaps:
         return PartMaps("teeth", _shared(paint_teeth(aged), halved), roughness=0.26, specular=0.8)

@@ -21,7 +21,7 @@ def paint_tearline() -> UInt8[np.ndarray, "rows rows 4"]:
     fade = smoothstep(0.95, 0.2, outward)
     rim = 0.9 * smoothstep(0.0, 0.22, outward)
     kinds = {
-        "upper": (mix(WATERLINE, SHADOW, smoothstep(0.0, 0.2, outward)), 0.72 * fade**1.5),
+        "upper": (mix(WATERLINE, SHADOW, smoothstep(0.0, 0.2, outward)), 0.8 * fade**1.3),
         "lower": (mix(WATERLINE, SHADOW, 0.6 * smoothstep(0.2, 0.7, outward)), 0.6 * fade),
         "caruncle": (mix(CARUNCLE, PLICA, smoothstep(0.45, 0.8, outward)), smoothstep(0.97, 0.65, outward) * rim),
     }

@@ -10,16 +10,16 @@ from headsmith.rendermap.parts.fields import Field, Image, bell, encode_albedo, 
 
 SHAPE = (256, 512)
 # Linear albedos.
-YOUNG_ENAMEL = (0.76, 0.665, 0.53)
+YOUNG_ENAMEL = (0.79, 0.68, 0.525)
 AGED_ENAMEL = (0.69, 0.565, 0.40)
 DENTINE = (0.67, 0.49, 0.31)
-TRANSLUCENT_EDGE = (0.54, 0.51, 0.48)
+TRANSLUCENT_EDGE = (0.6, 0.55, 0.5)
 STAIN = (0.17, 0.10, 0.055)
 GUM_MARGIN = (0.47, 0.195, 0.175)
 DEEP_GUM = (0.27, 0.06, 0.06)
 # The share of light that reaches each place along the arch.
 OCCLUSION_MM = (0.0, 12.0, 22.0, 36.0, 56.0)
-OCCLUSION = (1.0, 0.94, 0.72, 0.42, 0.2)
+OCCLUSION = (1.0, 0.98, 0.86, 0.52, 0.22)
 # What light is left there has bounced off flesh, so red fades the slowest.
 BOUNCE = np.array([0.88, 1.05, 1.08])
 

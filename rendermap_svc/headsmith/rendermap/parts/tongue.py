@@ -39,22 +39,26 @@ def paint_tongue(rows: int, columns: int, color: str) -> TongueMaps:
     def grain(cell_mm: float) -> np.ndarray:
         return noise(rng, shape, (min(rows, round(LENGTH_MM / cell_mm)), min(columns, round(GIRTH_MM / cell_mm))))
 
-    blotches, fur, buds = grain(6.0), grain(PAPILLA_MM / 2), smoothstep(1.4, 2.2, grain(PAPILLA_MM)) * top
-    groove = bell(aside + 0.006 * blotches, 0.035) * smoothstep(0.92, 0.65, forward)
-    coat = smoothstep(0.55, 0.1, aside + 0.05 * blotches) * smoothstep(0.95, 0.45, forward) * (0.8 + 0.25 * fur)
+    blotches, fur, buds = grain(6.0), grain(PAPILLA_MM / 2), smoothstep(1.1, 1.9, grain(PAPILLA_MM)) * top
+    groove = bell(aside + 0.006 * blotches, 0.035) * smoothstep(0.97, 0.8, forward)
+    coat = (
+        smoothstep(0.55, 0.1, aside + 0.05 * blotches)
+        * smoothstep(1.02, 0.7, forward)
+        * (0.8 + 0.25 * fur + 0.2 * grain(1.6))
+    )
     veins = bell(aside - 0.88 + 0.012 * blotches, 0.025) * smoothstep(0.95, 0.7, forward)
 
-    tint = mix((1.0, 0.88, 0.9), (1.1, 1.5, 1.42), 0.75 * coat)
+    tint = mix((0.92, 0.8, 0.84), (1.0, 1.35, 1.3), 0.7 * coat)
     tint = mix(tint, (1.05, 0.66, 0.68), 0.7 * buds)
     tint = mix(tint, (0.55, 0.62, 0.95), 0.6 * veins)
-    tint *= (1 + 0.04 * blotches + 0.06 * fur * top - 0.22 * groove)[..., None]
+    tint *= (1 + 0.06 * blotches + 0.08 * fur * top - 0.3 * groove)[..., None]
     tint *= (0.12 + 0.88 * smoothstep(0.0, 0.55, forward))[..., None]
     albedo = tint * (hex_to_linear(color) / np.median(tint[:, :: 1 + columns // 64], axis=(0, 1)))
 
-    height_mm = cv2.GaussianBlur(0.035 * fur * top + 0.09 * buds - 0.35 * groove + 0.05 * blotches, (3, 3), 0.6)
+    height_mm = cv2.GaussianBlur(0.05 * fur * top + 0.14 * buds - 0.5 * groove + 0.12 * blotches, (3, 3), 0.6)
     return TongueMaps(
         albedo=encode_albedo(albedo),
         normal=encode_bumps(height_mm, (LENGTH_MM / rows, GIRTH_MM / columns)),
-        gloss=encode_levels(0.74 - 0.1 * top - 0.12 * coat),
+        gloss=encode_levels(0.8 - 0.08 * top - 0.12 * coat),
         occlusion=encode_levels((0.08 + 0.82 * smoothstep(0.15, 1.0, forward)) * (0.6 + 0.4 * top)),
     )
