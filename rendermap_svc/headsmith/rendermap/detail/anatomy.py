@@ -71,6 +71,7 @@ class Anatomy:
         self._fields = {name: levels * np.float32(1 / 255) for name, levels in fields.items()}
         self.cores = {name: np.flatnonzero(fields[name] > 0.9 * fields[name].max()) for name in MEASURED_FIELDS}
         """The flat indices of the texels where a colour is measured."""
+        self.stitch(self["lips"])
         self.triangle_maps = triangle_maps(template)
         self._triangles = self.arrays["cell_triangles"].take(self.arrays["cells"])
 

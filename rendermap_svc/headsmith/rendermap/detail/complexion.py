@@ -19,7 +19,7 @@ MELANIN = (0.78, 1.05, 1.3)
 BLOOD = (0.22, 1.05, 0.85)
 SHADE = (0.8, 1.08, 1.12)
 # Hair under light skin looks blue. Under dark skin it only darkens, or the skin would go grey.
-ROOTS_UNDER_LIGHT_SKIN = (1.25, 0.95, 0.68)
+ROOTS_UNDER_LIGHT_SKIN = (1.2, 0.96, 0.8)
 ROOTS_UNDER_DARK_SKIN = (0.85, 0.85, 0.85)
 
 # The deviation of each kind of mottling, by the size of its grain in millimetres.
@@ -83,9 +83,9 @@ def _absorption(anatomy: Anatomy, recipe: Recipe, hair: Hair, mottle: tuple[Fiel
     weathering = 0.85 + 0.25 * details.wrinkles + 0.2 * details.age_spots
     melanin = mottle[0] * (0.7 + 0.9 * flush + lips) * (weathering * (1 + 0.9 * tone))
     blood = mottle[1] * (0.6 + 1.4 * flush + lips) * (weathering * blood_visibility(recipe))
-    shade = shade + _cavity_shade(anatomy) + 0.22 * details.scalp_hair**2 * hair.scalp
+    shade = shade * (1 + 0.7 * tone) + _cavity_shade(anatomy) + 0.22 * details.scalp_hair**2 * hair.scalp
     darkness = float(np.interp(hair.dark.mean(), (30, 140), (1, 0.3))) * (1 - 0.7 * details.greying)
-    roots = hair.beard * (darkness * (0.1 + 0.1 * details.stubble)) + hair.scalp * (0.24 * darkness)
+    roots = hair.beard * (darkness * (0.12 + 0.05 * details.stubble)) + hair.scalp * (0.24 * darkness)
     return [
         MELANIN[c] * melanin
         + BLOOD[c] * blood

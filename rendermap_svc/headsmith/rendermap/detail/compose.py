@@ -1,4 +1,4 @@
-"""Puts the layers together at the output size, a block at a time: the work stays in the cache, and bare skin is quick."""
+"""Puts the layers together at the output size, a block at a time, so that the work stays in the cache."""
 
 import itertools
 from dataclasses import dataclass
@@ -27,6 +27,7 @@ CREASE_SHARE = 0.6
 """Other fine relief counts for this share of a pore that is as deep."""
 HIGHEST_POLISH_MM = 0.03
 """Skin that stands higher than this, such as a mole, is no paler and no glossier."""
+INNER_LIP_LOSS = 0.2
 HAIR_GLOSS = 0.36
 HAIR_SPECULAR = 0.12
 
@@ -115,16 +116,18 @@ class Composition:
             block.write(normal, self._normals(block, surface.depth_mm), scale=127, zero=128)
             block.write(gloss, [surface.gloss])
             block.write(specular, [surface.specular])
-            if surface.uncovered is not None or block.crop(self.anatomy["lips"]).any():
+            if surface.uncovered is not None or any(
+                block.crop(self.anatomy[name]).any() for name in ("lips", "inside")
+            ):
                 block.write(regions, self._regions(block, surface))
         return RenderMaps(albedo, normal, gloss, specular, occlusion, regions, parts=())
 
     def _skin(self, block: Block) -> Surface:
         channels = self.patches.look_up(self.skin_sheet, block.surround)
         pores, relief, melanin, blood = (np.subtract(levels, MIDDLE_LEVEL, dtype=np.float32) for levels in channels)
-        if block.crop(self.anatomy["collar"]).any():
-            above_collar = 1 - block.expand(self.anatomy["collar"])
-            pores, relief, melanin, blood = (plane * above_collar for plane in (pores, relief, melanin, blood))
+        if block.crop(self.anatomy["plain"]).any():
+            grainy = 1 - block.expand(self.anatomy["plain"])
+            pores, relief, melanin, blood = (plane * grainy for plane in (pores, relief, melanin, blood))
         creases, spots, veins = (block.expand(layer) for layer in (self.creases_mm, self.melanin, self.blood))
         if block.crop(self.anatomy["clear_of_seams"]).min() < 1:
             clear = block.expand(self.anatomy["clear_of_seams"])
@@ -156,7 +159,7 @@ class Composition:
             surface.uncovered = np.min(shares, axis=0)
 
     def _hair_depths(self, block: Block) -> list[tuple[Plane, Plane]]:
-        """The optical depth of the dark and of the light hairs, for each of the crop and the stubble that grows here."""
+        """The optical depth of the dark and of the light hairs, for the crop and the stubble if they grow here."""
         hair, depths = self.hair, []
         has_crop, has_stubble = block.crop(hair.scalp).any(), block.crop(hair.beard).any()
         if not (has_crop or has_stubble):
@@ -213,9 +216,13 @@ class Composition:
         return [x, y, z]
 
     def _regions(self, block: Block, surface: Surface) -> list[Plane]:
-        lips = block.expand(self.anatomy["lips"])
+        lips, hidden = block.expand(self.anatomy["lips"]), block.expand(self.anatomy["inside"])
+        # Short of full cover, the shaded inner lips are left out when the lips' colour is measured.
+        lips *= 1 - INNER_LIP_LOSS * block.expand(self.anatomy["buried"])
         none = np.zeros_like(lips)
-        if surface.uncovered is None:
-            return [lips, none, none, none]
+        # The linings of the mouth and the eyes keep their colour too.
+        uncovered = 1 - hidden * (1 - lips)
+        if surface.uncovered is not None:
+            uncovered *= surface.uncovered
         brows = none if surface.brows is None else surface.brows
-        return [lips * surface.uncovered, brows, none, 1 - surface.uncovered - brows]
+        return [lips * uncovered, brows, none, 1 - uncovered - brows]

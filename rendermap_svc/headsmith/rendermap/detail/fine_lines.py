@@ -41,7 +41,8 @@ def _crepe(layers: Layers, recipe: Recipe) -> None:
     grown = np.maximum(0.1 + recipe.details.wrinkles - 0.5 * rng.random(count), 0)
     depths = (0.055 * grown * sizes * (0.45 + 0.7 * slackness))[:, None] * TAPER
     layers.creases.lines(points, 0.2 * sizes[:, None] ** 0.7, depths)
-    layers.folds.lines(points[:, ::2], 0.65 * sizes[:, None], 0.8 * depths[:, ::2])
+    layers.folds.lines(points[:, ::2], 0.65 * sizes[:, None], 2.4 * slackness[:, None] * depths[:, ::2])
+    layers.shade.lines(points[:, ::2], 0.5 * sizes[:, None], 0.25 * slackness[:, None] * depths[:, ::2])
 
 
 def _lips(layers: Layers, recipe: Recipe) -> None:
@@ -57,9 +58,9 @@ def _lips(layers: Layers, recipe: Recipe) -> None:
     points = _trace(anatomy, rng, middles, 9 * sizes, rng.normal(0, 0.1, len(middles)), 0.12)
     # A beard's roots keep the upper lip firm.
     grown = max(0.0, recipe.details.wrinkles - 0.45) * (1.9 - 0.9 * recipe.cohort.gender)
-    depths = 0.06 * grown * sizes[:, None] * TAPER
-    layers.creases.lines(points, 0.24, depths)
-    layers.folds.lines(points, 0.7, 1.3 * depths)
+    depths = 0.085 * grown * sizes[:, None] * TAPER
+    layers.creases.lines(points, 0.27, 0.65 * depths)
+    layers.folds.lines(points, 0.75, 1.9 * depths)
 
 
 def cut_fine_lines(layers: Layers, recipe: Recipe) -> None:

@@ -16,6 +16,7 @@ from headsmith.rendermap.detail.brush import Layer
 from headsmith.rendermap.detail.tiles import HAIR_LEVELS
 
 WHITE_HAIR = (194.0, 190.0, 184.0)
+UNEVENNESS = {1.0: 0.6, 2.0: 0.5, 4.0: 0.4, 8.0: 0.4, 16.0: 0.3}
 BALDNESS_RANGE = 1.5
 """The `baldness` field's 1, in units of the `balding` control."""
 # Cards stand over the painted brows, so the paint need not be opaque.
@@ -37,34 +38,33 @@ class Hair:
 
     @classmethod
     def grow(cls, anatomy: Anatomy, recipe: Recipe) -> Self:
-        rng, details, gender = stream(recipe.skin_seed, "hairline"), recipe.details, recipe.cohort.gender
-        uneven = anatomy.noise(rng, {1.0: 0.6, 2.0: 0.5, 4.0: 0.4, 8.0: 0.4, 16.0: 0.3})
-        inside_mm = (
-            (anatomy["scalp"] - 0.5) * (2 * HAIRLINE_REACH_MM) + 0.9 * uneven + (rng.uniform(-1, 4) - 2 * gender)
-        )
-        inside_mm -= (
-            (5 * gender + 12 * details.balding) * anatomy["temples"] * smoothstep(1.0, 0.4, anatomy["baldness"])
-        )
-        # Even a young man's temples are squarer than a woman's.
-        spared = BALDNESS_RANGE * anatomy["baldness"] + 0.012 * uneven - (details.balding + 0.2 * gender - 0.14)
-        thinning = smoothstep(-0.05 - 0.4 * details.balding, 0.13 + 0.5 * details.balding, spared)
-        scalp = (smoothstep(-7, 13, inside_mm) * thinning) ** 1.2 * anatomy["taper"] * min(1.0, 6 * details.scalp_hair)
-        sparse = rng.uniform(0, 0.3)
-        beard = (anatomy["beard"] * (1 + 0.13 * uneven) - sparse).clip(0) * (1 - anatomy["lips"])
-        beard *= min(1.0, 5 * details.stubble) / (1 - sparse)
-
-        brows = to_levels(recipe.colors.brows)
-        lit = 1.2 * brows + 16
-        whiteness = details.greying / (0.25 + 0.75 * details.greying)
+        rng, details = stream(recipe.skin_seed, "hairline"), recipe.details
+        uneven = anatomy.noise(rng, UNEVENNESS)
+        lowered_mm, sparseness = rng.uniform(-1, 3.5), rng.uniform(0, 0.3)
+        beard = (anatomy["beard"] * (1 + 0.13 * uneven) - sparseness).clip(0) * (1 - anatomy["lips"])
+        # Halfway to grey, the temples lead.
         sheen = 1 + 0.16 * uneven + details.greying * (1 - details.greying) * (3 * anatomy["temples"] - 0.9)
+        brows = to_levels(recipe.colors.brows)
+        lit, whiteness = 1.2 * brows + 16, details.greying / (0.25 + 0.75 * details.greying)
         return cls(
-            scalp,
-            beard,
-            sheen.clip(0.1),
-            0.5 * HAIR_LEVELS * details.scalp_hair**2,
-            0.8 * brows,
-            np.minimum(lit + whiteness * (WHITE_HAIR - lit), 255),
+            scalp=_scalp(anatomy, recipe, uneven, lowered_mm),
+            beard=beard * (min(1.0, 5 * details.stubble) / (1 - sparseness)),
+            sheen=sheen.clip(0.1),
+            thinning=0.5 * HAIR_LEVELS * details.scalp_hair**2,
+            dark=0.8 * brows,
+            light=np.minimum(lit + whiteness * (WHITE_HAIR - lit), 255),
         )
+
+
+def _scalp(anatomy: Anatomy, recipe: Recipe, uneven: Field, lowered_mm: float) -> Field:
+    """A woman's hairline is lower and rounder, and even a young man's temples are square."""
+    male, balding, stages = recipe.cohort.gender, recipe.details.balding, BALDNESS_RANGE * anatomy["baldness"]
+    inside_mm = (anatomy["scalp"] - 0.5) * (2 * HAIRLINE_REACH_MM) + 0.9 * uneven + lowered_mm
+    inside_mm += (4 - 5 * male) * anatomy["taper"] ** 3
+    inside_mm -= (4 * male + 16 * balding) * anatomy["temples"] * smoothstep(1.5, 0.6, stages)
+    spared = stages + 0.012 * uneven - (balding + 0.15 * male - 0.2)
+    density = smoothstep(-7, 13, inside_mm) * smoothstep(-0.1 - 0.35 * balding, 0.18 + 0.45 * balding, spared)
+    return density * anatomy["taper"] * min(1.0, 6 * recipe.details.scalp_hair)
 
 
 def paint_brows(anatomy: Anatomy, brows: BrowHairs, hair: Hair, size: int) -> list[Float32[np.ndarray, "H W"]]:

@@ -92,7 +92,7 @@ def _scars(layers: Layers, recipe: Recipe) -> None:
         middle = uvs(line[None])
         layers.melanin.lines(middle, width, -0.3 * strength)
         layers.melanin.lines(middle, 2.4 * width, 0.08 * strength)
-        layers.blood.lines(middle, 1.8 * width, 0.11 * strength)
+        layers.blood.lines(middle, 1.8 * width, 0.07 * strength)
         layers.creases.lines(middle, 0.7 * width, 0.17 * width * strength)
         layers.folds.lines(middle, 2.2 * width, 0.2 * strength)
         stitches = uvs(line[3:-3:3, None] + 1j * heading * np.linspace(-2.4, 2.4, 3) + rng.normal(0, 0.25, (6, 3)))

@@ -26,9 +26,9 @@ SITES: dict[TattooSite, tuple[tuple[float, float, float], tuple[float, float, fl
     "scalp_right": ((-72, 46, -75), (-1, 0.2, 0)),
     "scalp_back": ((0, 30, -166), (0, 0, -1)),
 }
-INK_SPREAD_MM = 0.1
+INK_SPREAD_MM = 0.16
 # Ink lies under the epidermis, so its black is a dark blue-green: the share of each channel that it lets through.
-BLACK_INK = (0.2, 0.27, 0.33)
+BLACK_INK = (0.25, 0.32, 0.38)
 
 
 @dataclass(frozen=True, eq=False)

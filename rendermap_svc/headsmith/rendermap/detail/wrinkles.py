@@ -11,16 +11,16 @@ from headsmith.core.surface import smoothstep
 from headsmith.rendermap.detail.brush import Layers
 from headsmith.rendermap.detail.engraving import ALONG, Section, Wrinkle, engrave
 
-FOREHEAD = Section(0.085, 0.3, 0.085, 1.0, bulge=0.02, bulge_sigma=2.2, wander=0.45, branches=5, shade=0.36)
+FOREHEAD = Section(0.085, 0.3, 0.075, 1.0, bulge=0.02, bulge_sigma=2.2, wander=0.45, branches=5, shade=0.34)
 GLABELLA = Section(0.12, 0.33, 0.5, 1.5, bulge=0.3, shade=0.13)
 CROWS_FOOT = Section(0.12, 0.24, 0.26, 0.85, bulge=0.1, bulge_sigma=1.3)
 LID = Section(0.09, 0.19, 0.13, 0.6, wander=0.13, branches=1, shade=0.3)
 EYE_BAG = Section(0.07, 0.32, 0.55, 1.4, bulge=0.75, bulge_sigma=2.4, wander=0.2)
 NASOLABIAL = Section(0.16, 0.42, 0.9, 1.7, bulge=1.6, bulge_sigma=4.2, shade=0.15)
 MARIONETTE = Section(0.13, 0.38, 0.8, 1.7, bulge=1.2, bulge_sigma=3.8, shade=0.14)
-CHEEK = Section(0.1, 0.3, 0.34, 1.3, bulge=0.16, bulge_sigma=2.2, wander=0.45, branches=3, shade=0.15)
+CHEEK = Section(0.11, 0.32, 0.5, 1.45, bulge=0.28, bulge_sigma=2.4, wander=0.45, branches=3, shade=0.13)
 HOLLOW = Section(0.0, 1.0, 0.9, 3.8, bulge=0.5, bulge_sigma=5.0, branches=0, shade=0.06)
-NECK = Section(0.07, 0.36, 0.32, 1.6, bulge=0.2, wander=0.6, branches=3, shade=0.12)
+NECK = Section(0.07, 0.36, 0.4, 1.6, bulge=0.2, wander=0.6, branches=3, shade=0.12)
 
 SIDES = (1, -1)
 CURVE_BASES = {n: np.vander(ALONG, n) @ np.linalg.inv(np.vander(np.linspace(0, 1, n))) for n in (3, 4)}
@@ -38,7 +38,7 @@ class Sketch:
         self.rng = stream(recipe.skin_seed, f"wrinkles/{family}")
         self.wrinkles: list[Wrinkle] = []
         self._amount = recipe.details.wrinkles
-        self._proneness = self.rng.uniform(0.85, 1.15) * (0.94 + 0.1 * recipe.cohort.gender)
+        self._proneness = self.rng.uniform(0.88, 1.12)
 
     def grown(self, onset: float, pace: float = 0.7) -> float:
         """The strength of a line that first shows at this much `wrinkles`. The less `pace`, the sooner it is deep."""
@@ -72,7 +72,7 @@ def _forehead(pen: Sketch) -> None:
     for row, onset in enumerate((0.22, 0.12, 0.17, 0.36)):
         height, tilt = lowest + spacing * row + rng.normal(0, 0.7), rng.normal(0, 0.015)
         # A furrow is two or three lines that pass one another.
-        breaks = rng.uniform(-8, 8, 2) + (-20, 20) if rng.random() < 0.5 else rng.uniform(-22, 22, 1)
+        breaks = rng.uniform((-28, 12), (-12, 28)) if rng.random() < 0.5 else rng.uniform(-22, 22, 1)
         reach = rng.uniform(50, 63, 2) - 2.5 * row
         for start, end in zip([-reach[0], *breaks - 9], [*breaks + 9, reach[1]], strict=True):
             arcs = start + (end - start) * ALONG
@@ -82,7 +82,7 @@ def _forehead(pen: Sketch) -> None:
             pen.add(FOREHEAD, arcs + 1j * heights, pen.grown(onset, 0.45) * rng.uniform(0.85, 1.1), (fade, fade))
     for step in range(3):
         over_brow = _curve(36 + 27j, 48 + 27j, 59 + 22j, 66 + 13j) + step * (4 + 4j) + pen.jitter(1.2)
-        pen.pair(CHEEK, over_brow, 0.6 * pen.grown(0.5 + 0.1 * step))
+        pen.pair(CHEEK, over_brow, 0.45 * pen.grown(0.5 + 0.1 * step))
 
 
 def _glabella(pen: Sketch) -> None:
@@ -132,15 +132,15 @@ def _mouth(pen: Sketch) -> None:
     pen.pair(HOLLOW, droop + 2 - 7j, pen.grown(0.4))
     pen.pair(CROWS_FOOT, _curve(24.5 - 60j, 27.5 - 67j, 26.5 - 75j) + pen.jitter(0.6), 0.7 * pen.grown(0.25))
     chin = _curve(-17 - 88j, -6 - 83.5j, 6 - 83.5j, 17 - 88j) + pen.jitter(0.6)
-    pen.add(CHEEK, chin, (0.15 + pen.grown(0.2)) * rng.uniform(0.6, 1.2), (0.35, 0.35))
+    pen.add(CHEEK, chin, (0.1 + 0.5 * pen.grown(0.2)) * rng.uniform(0.6, 1.2), (0.35, 0.35))
 
 
 def _cheeks(pen: Sketch) -> None:
     rng = pen.rng
     for side in SIDES:
-        for arc, onset in ((39, 0.42), (46, 0.52), (54, 0.62), (64, 0.7)):
+        for arc, onset in ((39, 0.45), (46, 0.57), (54, 0.64), (64, 0.7)):
             line = _curve(-3 - 42j, 3 - 59j, 2.5 - 77j, -6 - 95j) + arc + pen.jitter(1.6) + 0.2j * (arc - 39)
-            pen.add(CHEEK, line, pen.grown(onset) * rng.uniform(0.5, 1.2), (rng.uniform(0.3, 0.6), 0.4), side)
+            pen.add(CHEEK, line, pen.grown(onset, 0.9) * rng.uniform(0.7, 1.25), (rng.uniform(0.3, 0.6), 0.4), side)
         for arc in (117, 121, 125):
             line = _curve(-10j, -2 - 27j, 1 - 48j) + arc + pen.jitter(1.2)
             pen.add(CHEEK, line, pen.grown(0.42) * rng.uniform(0.5, 1.1), side=side)

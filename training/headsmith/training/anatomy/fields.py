@@ -5,6 +5,7 @@ import numpy as np
 
 from headsmith.core.surface import smoothstep
 from headsmith.rendermap.detail.anatomy import HAIRLINE_REACH_MM, Field, to_chart
+from headsmith.rendermap.detail.hair import BALDNESS_RANGE
 from headsmith.training.anatomy.texels import Texels
 
 # A full, rounded hairline, from the forehead over the temple, sideburn and ear to the nape.
@@ -72,7 +73,7 @@ def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
 
     beard = smoothstep(0, 22, _depth_inside(BEARD_MM, chart) + 10 * spot(115, -25, 12, 30)) * 0.8
     beard = np.maximum(beard + 0.3 * spot(0, -100, 30, 14), smoothstep(-3, 7, _depth_inside(MOUSTACHE_MM, chart)))
-    beard *= (1 - 0.85 * spot(15, -83, 8, 5.5)) * (1 - 0.4 * spot(0, -53, 2, 6)) * (1 - 0.35 * spot(42, -64, 9, 14))
+    beard *= (1 - 0.7 * spot(15, -82, 9, 6)) * (1 - 0.4 * spot(0, -53, 2, 6)) * (1 - 0.35 * spot(42, -64, 9, 14))
 
     pores = 0.5 + 0.45 * spot(27, -29, 17, 15) + 0.35 * nose + 0.3 * spot(0, 24, 20, 22) + 0.2 * spot(0, -93, 18, 10)
     crepe = 0.8 * spot(33, -13, 16, 7) + 0.7 * spot(56, -4, 14, 15) + 0.55 * spot(32, 8, 16, 5) + 0.14 * forehead
@@ -120,7 +121,7 @@ def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
         # A barber cuts the sides and the nape shorter than the top.
         "taper": np.interp(heights, (-85, -55, -20, 20, 60), (0.2, 0.5, 0.64, 0.8, 1))
         * (1 - 0.3 * spot(112, -24, 18, 16)),
-        "baldness": _baldness(texels.points_mm) / 1.5,
+        "baldness": _baldness(texels.points_mm) / BALDNESS_RANGE,
         # The sides grey first.
         "temples": spot(105, 15, 45, 40) + spot(0, -100, 35, 18),
     }
