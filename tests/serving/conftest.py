@@ -28,7 +28,7 @@ def serve():
     with ExitStack() as stack:
 
         def start(kind, work, pack, checks=(), **settings):
-            server = kind(work, pack, ServerSettings(**settings)).start(checks)
+            server = kind(work, pack, ServerSettings(**{"drain_seconds": 0, **settings})).start(checks)
             stack.callback(server.stop)
             return server
 

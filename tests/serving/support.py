@@ -2,18 +2,18 @@
 
 import threading
 import time
-import urllib.request
 
 import grpc
 import numpy as np
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
-from prometheus_client.parser import text_string_to_metric_families
 
 from headsmith.core.serving.call import current_call
 from headsmith.core.stages import Recoloring
+from headsmith.orchestrator.source import Head, Preview
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
+FILES = {"head.glb": bytes(range(251)) * 4000, "recipe.json": b"{}"}
 
 
 def eventually(condition):
@@ -23,14 +23,6 @@ def eventually(condition):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
-
-
-def metric(server, name, **labels):
-    """The sum of the samples of a metric, as Prometheus would scrape them."""
-    with urllib.request.urlopen(f"http://127.0.0.1:{server.metrics_port}/metrics") as response:
-        families = text_string_to_metric_families(response.read().decode())
-    samples = [sample for family in families for sample in family.samples if sample.name == name]
-    return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
 
 
 def is_serving(port, service=""):
@@ -57,3 +49,18 @@ class HeldStage:
         while not self.open.is_set():
             call.sleep(0.02)
         return 255 - job.albedo
+
+
+class FixedSource:
+    """A source whose every head is the same files."""
+
+    def __init__(self, files=FILES):
+        self.files, self.heads_made = files, 0
+
+    def generate(self, recipe, options):
+        self.heads_made += 1
+        return Head(recipe, self.files)
+
+    def stream(self, recipe, options):
+        yield Preview("geometry", {"geometry.glb": b"clay"})
+        yield self.generate(recipe, options)

@@ -3,12 +3,13 @@ import numpy as np
 import pytest
 import trustme
 
+from benchmarks.cluster import metric
 from headsmith.color.client import ColorClient
 from headsmith.color.server import ColorServer
 from headsmith.core.errors import AccessError, InputError, UnavailableError
 from headsmith.core.serving.replicas import Target
 from headsmith.core.serving.security import Security
-from tests.serving.support import HeldStage, is_serving, metric, small_job
+from tests.serving.support import HeldStage, is_serving, small_job
 
 TOKEN = "0123456789abcdef-test"
 

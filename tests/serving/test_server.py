@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
+from benchmarks.cluster import metric
 from headsmith.color.client import ColorClient
 from headsmith.color.server import ColorServer
 from headsmith.core import errors
@@ -19,7 +20,7 @@ from headsmith.core.serving.server import ServerSettings
 from headsmith.core.stages import Recoloring
 from headsmith.v1.stage_services_pb2 import RecolorRequest
 from headsmith.v1.stage_services_pb2_grpc import ColorServiceStub
-from tests.serving.support import HeldStage, eventually, is_serving, metric, small_job
+from tests.serving.support import HeldStage, eventually, is_serving, small_job
 
 
 def begin(server, job, **arguments):
@@ -130,10 +131,10 @@ def test_a_reader_that_stops_holds_no_worker_and_is_cut_off(serve, bare_pack):
 
 def test_a_drain_finishes_admitted_calls_and_takes_no_more(serve, bare_pack, in_background):
     stage, job = HeldStage(is_open=False), small_job(bare_pack)
-    server = serve(ColorServer, stage, bare_pack, workers=1, health_port=0)
+    server = serve(ColorServer, stage, bare_pack, workers=1, health_port=0, drain_seconds=600)
     admitted = [begin(server, job) for _ in range(2)]
     eventually(lambda: metric(server, "headsmith_calls_in_flight") == 2)
-    stopped = in_background(server.stop, 600)
+    stopped = in_background(server.stop)
     eventually(lambda: not is_serving(server.health_port))
     eventually(lambda: begin(server, job, timeout=1).code() is grpc.StatusCode.UNAVAILABLE)
     assert not stopped.done()

@@ -1,5 +1,6 @@
 """The public API's messages, to and from the values that the pipeline takes."""
 
+import base64
 from typing import get_args
 
 import cv2
@@ -7,13 +8,16 @@ import numpy as np
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from jaxtyping import UInt8
 
+from headsmith.core.controls import TABLES, Controls
 from headsmith.core.details import png_side
 from headsmith.core.errors import InputError
 from headsmith.core.manifest import Manifest
 from headsmith.core.options import MAX_RING_POINTS, Options, Size
 from headsmith.core.recipe import MAX_RECIPE_BYTES, Recipe
 from headsmith.core.stages import Recoloring
+from headsmith.core.table import MAX_TEXT_BYTES
 from headsmith.export.png import encode_png
+from headsmith.orchestrator.crowd.order import Request
 from headsmith.orchestrator.source import StageName
 from headsmith.v1 import head_service_pb2 as api
 
@@ -29,6 +33,30 @@ STAGES: dict[StageName, "api.Stage.ValueType"] = {
 def stage_name(stage: int) -> StageName | None:
     """None for a stage that a later release has added."""
     return next((name for name, number in STAGES.items() if number == stage), None)
+
+
+def read_controls(message: api.Controls) -> Controls:
+    if message.ByteSize() > MAX_RECIPE_BYTES:
+        raise InputError(f"the controls are larger than the limit of {MAX_RECIPE_BYTES >> 20} MiB")
+    values = {field.name: value for field, value in message.ListFields() if field.name != "tattoo"}
+    # A map has no order on the wire, and the same controls should give the same recipe to the byte.
+    values |= {table: dict(sorted(getattr(message, table).items())) for table in TABLES}
+    if png := message.tattoo.png:
+        placement = {field.name: value for field, value in message.tattoo.ListFields() if field.name != "png"}
+        values["tattoo"] = {"png_base64": base64.b64encode(png).decode(), **placement}
+    return Controls.parse(**values)
+
+
+def read_crowd(message: api.PlanCrowdRequest) -> Request:
+    if max(len(message.spec_toml), len(message.roster_csv)) > MAX_TEXT_BYTES:
+        raise InputError(f"the spec or the roster is larger than the limit of {MAX_TEXT_BYTES >> 20} MiB")
+    return Request(
+        read_controls(message.controls),
+        count=message.count or None,
+        spec_toml=message.spec_toml.removeprefix("\ufeff") or None,
+        roster_csv=message.roster_csv.removeprefix("\ufeff") or None,
+        min_distance_mm=message.min_distance_mm or None,
+    )
 
 
 def read_recipe(text: str, manifest: Manifest) -> Recipe:

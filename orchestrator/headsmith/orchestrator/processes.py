@@ -44,12 +44,13 @@ class ServerProcess:
         return cls(service, lambda port, metrics: [*serve, f"--port={port}", f"--metrics-port={metrics}"], log)
 
     @classmethod
-    def triton(cls, repository: Path, program: str = "tritonserver", log: IO[bytes] | None = None) -> Self:
-        """Triton on the CPU."""
+    def triton(cls, pack: Pack, repository: Path, program: str = "tritonserver", log: IO[bytes] | None = None) -> Self:
+        """Triton on the CPU, with a copy of the networks in `repository`: the pack may be read-only."""
         if (found := shutil.which(program)) is None:
             raise InputError(
                 f"cannot find the program {program}: install Triton, and give its path with --tritonserver"
             )
+        write_triton_configs(pack, repository)
         flags = [f"--model-repository={repository}", "--model-config-name=cpu", "--log-info=false"]
         flags += [
             "--allow-http=false",
@@ -103,10 +104,8 @@ def running(*servers: ServerProcess) -> Iterator[None]:
 @contextmanager
 def stages_with_triton(pack: Pack, program: str, *flags: str) -> Iterator[dict[str, ServerProcess]]:
     """The three stages, each in its own process, with their networks in a Triton on the CPU."""
-    # A copy, since the pack's own folder may be read-only or hold no configurations.
     with tempfile.TemporaryDirectory(prefix="headsmith-triton-") as repository:
-        write_triton_configs(pack, Path(repository))
-        triton = ServerProcess.triton(Path(repository), program)
+        triton = ServerProcess.triton(pack, Path(repository), program)
         servers = {"triton": triton, "geometry": ServerProcess.headsmith("geometry", pack, *flags)}
         for stage in ("rendermap", "color"):
             servers[stage] = ServerProcess.headsmith(stage, pack, *flags, f"--triton={triton.address}")

@@ -209,7 +209,7 @@ class Controls(_message.Message):
     ancestry: _builtins.str
     """One of the pack's names, shares such as `african=0.5,asian=0.5`, or `mixed`."""
     skin: _builtins.str
-    """sRGB, as `#rrggbb`: the median of the forehead and cheeks."""
+    """The median of the forehead and cheeks: sRGB as `#rrggbb`, or a swatch's name."""
     lips: _builtins.str
     """sRGB, as `#rrggbb`."""
     brows: _builtins.str
@@ -271,7 +271,7 @@ class Tattoo(_message.Message):
     SITE_FIELD_NUMBER: _builtins.int
     WIDTH_MM_FIELD_NUMBER: _builtins.int
     png: _builtins.bytes
-    """The content of a PNG file."""
+    """The content of a PNG file of at most 1024 pixels a side and 1.5 MiB. White and clear pixels hold no ink."""
     site: _builtins.str
     """Where it goes, such as `neck_left`. Empty for the default."""
     width_mm: _builtins.float
@@ -621,7 +621,7 @@ class PlanCrowdRequest(_message.Message):
     ROSTER_CSV_FIELD_NUMBER: _builtins.int
     MIN_DISTANCE_MM_FIELD_NUMBER: _builtins.int
     count: _builtins.int
-    """How many heads. 0 where the spec or the roster says."""
+    """How many heads, up to 10,000. 0 where the spec or the roster says."""
     spec_toml: _builtins.str
     """The content of a TOML file of ratios and ranges, or empty."""
     roster_csv: _builtins.str
@@ -630,7 +630,7 @@ class PlanCrowdRequest(_message.Message):
     """The least distance between any two faces, as a number. Empty for the default, and `0` for plain sampling."""
     @_builtins.property
     def controls(self) -> Global___Controls:
-        """What every member has in common. Its `seed` is the crowd's."""
+        """What every member has in common. Its `seed` is the crowd's, and is 0 if left empty."""
 
     def __init__(
         self,

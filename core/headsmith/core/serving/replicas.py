@@ -124,6 +124,7 @@ class Replicas(Generic[Client]):
         call, first = current_call(), next(self._turns)
 
         def note_retry(state: tenacity.RetryCallState) -> None:
+            call.check()
             call.count_retry(self._name)
             log_event("retry", request_id=call.request_id, message=str(state.outcome and state.outcome.exception()))
 

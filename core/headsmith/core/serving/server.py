@@ -51,7 +51,9 @@ class ServerSettings:
     """A plaintext port for health checks alone: the kubelet's probes cannot use TLS."""
     workers: int = 2
     queue: int = 8
+    cache_bytes: int = 256 * 2**20
     stall_seconds: float = 30.0
+    drain_seconds: float = 25.0
     security: Security = field(default_factory=Security)
 
 
@@ -118,12 +120,12 @@ class Server:
     def address(self) -> str:
         return join_address(self._settings.host, self.port)
 
-    def stop(self, drain_seconds: float = 0.0) -> None:
-        """Take no more calls, and give those that were admitted this long to end."""
+    def stop(self) -> None:
+        """Take no more calls, and give those that were admitted time to end."""
         self._stopping.set()
         self._report(ready=False)
         self._log("draining")
-        self.grpc_server.stop(drain_seconds).wait()
+        self.grpc_server.stop(self._settings.drain_seconds).wait()
         self._probe_server.stop(0).wait()
         self._metrics_server.shutdown()
         self._metrics_server.server_close()

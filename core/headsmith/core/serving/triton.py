@@ -1,6 +1,6 @@
 """Running a pack's networks in Triton."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from queue import SimpleQueue
 
 import grpc
@@ -65,14 +65,6 @@ class TritonNetwork:
                 raise _Failure(error) from None
 
         self._replicas.run(attempt)
-
-
-def served_network(
-    pack: Pack, name: NetworkName, triton: str | None, security: Security
-) -> tuple[TritonNetwork | None, list[Callable[[], None]]]:
-    """The network to give a served stage, where None means its embedded one, and what its readiness depends on."""
-    network = None if triton is None else TritonNetwork(pack, name, triton, security)
-    return network, [network.check] if network else []
 
 
 def _connect(target: Target) -> InferenceServerClient:

@@ -1,9 +1,9 @@
 """The bound on a server's work: a few calls compute, a few more wait or send, and the rest are refused at once."""
 
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from contextvars import copy_context
 from queue import SimpleQueue
 from typing import TypeVar
@@ -38,15 +38,14 @@ class Workers:
         """Do the current call's work in its turn."""
         return self._result(self._submit(work))
 
-    def stream(self, work: Callable[[], Generator[Result]]) -> Iterator[Result]:
+    def stream(self, work: Callable[[], Iterable[Result]]) -> Iterator[Result]:
         """Like `run`, yielding each result as it is ready. A slow reader does not hold up the worker."""
         results: SimpleQueue[tuple[Result] | None] = SimpleQueue()
 
         def produce() -> None:
-            with closing(work()) as produced:
-                for result in produced:
-                    current_call().check()
-                    results.put((result,))
+            for result in work():
+                current_call().check()
+                results.put((result,))
 
         future = self._submit(produce)
         future.add_done_callback(lambda _: results.put(None))
