@@ -2,7 +2,7 @@
 #   docker build -f deploy/Dockerfile -t headsmith:0.1.0 .
 FROM python:3.11-slim-bookworm AS build
 COPY . /source
-RUN python -m venv /opt/headsmith && /opt/headsmith/bin/pip install --no-cache-dir /source
+RUN python -m venv /opt/headsmith && /opt/headsmith/bin/pip install --no-cache-dir "/source[usd]"
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/headsmith /opt/headsmith

@@ -18,7 +18,8 @@ sealed class Driver : IProgress<float>
 
     static async Task Main(string[] arguments)
     {
-        var driver = new Driver { given = arguments.Select(each => each.Split('=', 2)).ToDictionary(pair => pair[0], pair => pair[1]) };
+        var driver =
+            new Driver { given = arguments.Select(each => each.Split('=', 2)).ToDictionary(pair => pair[0], pair => pair[1]) };
         var (status, error) = (StatusCode.Ok, "");
         try
         {
@@ -84,23 +85,28 @@ sealed class Driver : IProgress<float>
         }
         else
         {
-            cast.Add(new() { Name = Text("name"), RecipeJson = await client.ResolveRecipeAsync(controls, Content("recipe")) });
+            cast.Add(
+                new() { Name = Text("name"), RecipeJson = await client.ResolveRecipeAsync(controls, Content("recipe")) });
         }
         foreach (var member in cast)
         {
             var head = await client.DownloadAsync(
-                member.RecipeJson, options, Text("root"), member.Name, Number("replace") != 0, this, cancellation.Token);
+                member.RecipeJson, options, Text("root"), member.Name, Number("replace") != 0,
+                this, cancellation.Token);
             Array.ForEach(head.Meshes, mesh => Console.WriteLine($"mesh={mesh}"));
             foreach (var material in HeadMaterial.ReadAll(head))
             {
                 Console.WriteLine(
-                    $"material={material.Name}|{material.BaseColor}|{material.Normal}|{material.Mask}|{(material.Blended ? 1 : 0)}");
+                    $"material={material.Name}|{material.BaseColor}|{material.Normal}|"
+                    + $"{material.Mask}|{(material.Blended ? 1 : 0)}");
             }
         }
     }
 }
 
-/// <summary>Does here what YetAnotherHttpHandler does in Unity: HTTP/2 alone, with the settings' certificates.</summary>
+/// <summary>
+/// Does here what YetAnotherHttpHandler does in Unity: HTTP/2 alone, with the settings' certificates.
+/// </summary>
 sealed class Http2Handler : DelegatingHandler
 {
     public Http2Handler(ServerSettings server)
@@ -117,7 +123,8 @@ sealed class Http2Handler : DelegatingHandler
         }
         if (server.CertificatePem != "")
         {
-            sockets.SslOptions.ClientCertificates = new() { X509Certificate2.CreateFromPem(server.CertificatePem, server.KeyPem) };
+            sockets.SslOptions.ClientCertificates =
+                new() { X509Certificate2.CreateFromPem(server.CertificatePem, server.KeyPem) };
         }
         InnerHandler = sockets;
     }

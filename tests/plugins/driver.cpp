@@ -21,9 +21,9 @@ int main(int count, char** arguments) {
 
   const headsmith_server server{text("address"), text("token"),      text("authority"), text("certificate"),
                                 text("key"),     number("attempts"), number("deadline")};
-  const headsmith_request request{text("recipe"),   controls.data(),  static_cast<int32_t>(controls.size()),
-                                  number("size"),   number("finest"), number("coarsest"),
-                                  HEADSMITH_ARKIT,  text("root"),     text("name"),
+  const headsmith_request request{text("recipe"),        controls.data(),  static_cast<int32_t>(controls.size()),
+                                  number("size"),        number("finest"), number("coarsest"),
+                                  HEADSMITH_ARKIT,       text("root"),     text("name"),
                                   number("replace") != 0};
   headsmith_job* job = headsmith_start(&server, &request);
   const headsmith_result* result;
@@ -31,7 +31,8 @@ int main(int count, char** arguments) {
     if (number("cancel") && headsmith_progress(job) > 0) headsmith_cancel(job);
   }
 
-  std::cout << "status=" << result->status << "\nerror=" << result->error << "\nprogress=" << headsmith_progress(job) << '\n';
+  std::cout << "status=" << result->status << "\nerror=" << result->error << "\nprogress=" << headsmith_progress(job)
+            << '\n';
   for (int index = 0; index < result->mesh_count; ++index) std::cout << "mesh=" << result->meshes[index] << '\n';
   for (int index = 0; index < result->material_count; ++index) {
     const headsmith_material& material = result->materials[index];

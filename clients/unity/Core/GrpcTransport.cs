@@ -109,7 +109,8 @@ namespace Headsmith
             if (prefix[0] != 0 || length > MaxMessageBytes)
             {
                 throw new HeadsmithException(
-                    StatusCode.Internal, $"the server sent a message that is compressed or over {MaxMessageBytes >> 20} MiB");
+                    StatusCode.Internal,
+                    $"the server sent a message that is compressed or over {MaxMessageBytes >> 20} MiB");
             }
             var payload = new byte[length];
             await FillAsync(body, payload, 0, cancellation);
@@ -137,7 +138,8 @@ namespace Headsmith
             {
                 return true;
             }
-            var message = headers.TryGetValues("grpc-message", out values) ? string.Join(", ", values) : code.ToString();
+            var message =
+                headers.TryGetValues("grpc-message", out values) ? string.Join(", ", values) : code.ToString();
             throw new HeadsmithException(code, Uri.UnescapeDataString(message));
         }
 
@@ -152,7 +154,8 @@ namespace Headsmith
             throw status is 429 or 502 or 503 or 504
                 ? Unreachable($"a proxy answered HTTP {status}")
                 : new HeadsmithException(
-                    StatusCode.Unimplemented, $"{endpoint.Authority} is not a Headsmith server: it answered HTTP {status}");
+                    StatusCode.Unimplemented,
+                    $"{endpoint.Authority} is not a Headsmith server: it answered HTTP {status}");
         }
 
         /// <summary>Tells faults of the network, which are worth another attempt, from those of the disk.</summary>

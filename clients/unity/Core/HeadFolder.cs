@@ -47,7 +47,8 @@ namespace Headsmith
 
         string DisplacedPath => Path.Combine(StagingPath, "old");
 
-        public string PathOf(string name) => Path.GetFullPath(Path.Combine(FileNames.IsShared(name) ? root : FullPath, name));
+        public string PathOf(string name) =>
+            Path.GetFullPath(Path.Combine(FileNames.IsShared(name) ? root : FullPath, name));
 
         internal static string ReceiptTitle(GenerateHeadRequest request) =>
             ReceiptFormat + Staging.Sha256(new MemoryStream(request.ToByteArray()));
@@ -68,7 +69,8 @@ namespace Headsmith
             }
             if (present == null && (File.Exists(FullPath) || Entries(FullPath).Any()))
             {
-                throw new HeadsmithException(StatusCode.AlreadyExists, $"{FullPath} holds other work: choose another name");
+                throw new HeadsmithException(
+                    StatusCode.AlreadyExists, $"{FullPath} holds other work: choose another name");
             }
             return false;
         }
@@ -96,7 +98,8 @@ namespace Headsmith
                     File.Copy(staging.PathOf(entry), Path.Combine(assembled, entry.Name), overwrite: true);
                 }
             }
-            File.WriteAllLines(Path.Combine(assembled, ReceiptFile), staging.Entries.Select(entry => entry.Name).Prepend(title));
+            File.WriteAllLines(
+                Path.Combine(assembled, ReceiptFile), staging.Entries.Select(entry => entry.Name).Prepend(title));
 
             if (Directory.Exists(FullPath))
             {

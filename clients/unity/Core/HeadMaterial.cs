@@ -64,7 +64,8 @@ namespace Headsmith
             var name = value.StringValue.Replace("../" + FileNames.SharedPrefix, FileNames.SharedPrefix);
             return head.Files.Contains(name)
                 ? head.PathOf(name)
-                : throw new HeadsmithException(StatusCode.Internal, $"{TableFile} names '{name}', which the head lacks");
+                : throw new HeadsmithException(
+                    StatusCode.Internal, $"{TableFile} names '{name}', which the head lacks");
         }
     }
 }

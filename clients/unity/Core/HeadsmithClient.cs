@@ -46,7 +46,8 @@ namespace Headsmith
         }
 
         /// <summary>The name and the recipe of each member of a crowd.</summary>
-        public Task<List<PlanCrowdResponse>> PlanCrowdAsync(PlanCrowdRequest request, CancellationToken cancellation = default) =>
+        public Task<List<PlanCrowdResponse>> PlanCrowdAsync(
+            PlanCrowdRequest request, CancellationToken cancellation = default) =>
             RepeatAsync(() => CollectAsync("PlanCrowd", request, PlanCrowdResponse.Parser, cancellation), cancellation);
 
         /// <summary>
@@ -102,7 +103,8 @@ namespace Headsmith
         Task<T> UnaryAsync<T>(string method, IMessage request, MessageParser<T> parser, CancellationToken cancellation)
             where T : class, IMessage<T> =>
             RepeatAsync(async () => (await CollectAsync(method, request, parser, cancellation)).FirstOrDefault()
-                ?? throw new HeadsmithException(StatusCode.Internal, $"the server sent no answer to {method}"), cancellation);
+                ?? throw new HeadsmithException(
+                    StatusCode.Internal, $"the server sent no answer to {method}"), cancellation);
 
         async Task<List<T>> CollectAsync<T>(
             string method, IMessage request, MessageParser<T> parser, CancellationToken cancellation)

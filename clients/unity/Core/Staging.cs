@@ -7,7 +7,9 @@ using Headsmith.V1;
 
 namespace Headsmith
 {
-    /// <summary>A download in progress. Each file is kept under its hash, so that any later attempt can go on with it.</summary>
+    /// <summary>
+    /// A download in progress. Each file is kept under its hash, so that any later attempt can go on with it.
+    /// </summary>
     sealed class Staging
     {
         const long MaxHeadBytes = 2L << 30;
@@ -45,13 +47,16 @@ namespace Headsmith
             long totalBytes = 0;
             foreach (var entry in manifest.Files)
             {
-                if (!FileNames.IsFile(entry.Name) || !FileNames.IsSha256(entry.Sha256) || !entries.TryAdd(entry.Name, entry))
+                if (!FileNames.IsFile(entry.Name) || !FileNames.IsSha256(entry.Sha256)
+                    || !entries.TryAdd(entry.Name, entry))
                 {
-                    throw new HeadsmithException(StatusCode.Internal, $"the server listed an unsafe file: '{entry.Name}'");
+                    throw new HeadsmithException(
+                        StatusCode.Internal, $"the server listed an unsafe file: '{entry.Name}'");
                 }
                 if (entry.SizeBytes < 0 || entry.SizeBytes > MaxHeadBytes - totalBytes)
                 {
-                    throw new HeadsmithException(StatusCode.Internal, $"the server listed over {MaxHeadBytes >> 30} GiB");
+                    throw new HeadsmithException(
+                        StatusCode.Internal, $"the server listed over {MaxHeadBytes >> 30} GiB");
                 }
                 totalBytes += entry.SizeBytes;
             }
@@ -72,7 +77,8 @@ namespace Headsmith
         {
             // Two files with the same content share one hash, so a chunk may repeat bytes that are already held.
             if (!entries.TryGetValue(chunk.Name, out var entry) || chunk.OffsetBytes < 0
-                || chunk.OffsetBytes > heldBytes[entry.Sha256] || chunk.OffsetBytes + chunk.Data.Length > entry.SizeBytes)
+                || chunk.OffsetBytes > heldBytes[entry.Sha256]
+                || chunk.OffsetBytes + chunk.Data.Length > entry.SizeBytes)
             {
                 throw new HeadsmithException(StatusCode.Internal, $"the server sent a stray chunk of '{chunk.Name}'");
             }
@@ -82,7 +88,9 @@ namespace Headsmith
             heldBytes[entry.Sha256] = file.Length;
         }
 
-        /// <summary>Checks every hash. A file that fails is dropped, so that the next attempt fetches it anew.</summary>
+        /// <summary>
+        /// Checks every hash. A file that fails is dropped, so that the next attempt fetches it anew.
+        /// </summary>
         public void Verify()
         {
             if (entries.Count == 0)

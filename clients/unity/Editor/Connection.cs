@@ -4,7 +4,9 @@ using UnityEditor;
 
 namespace Headsmith.Editing
 {
-    /// <summary>This user's server. It is kept outside the project, and the token only until the editor closes.</summary>
+    /// <summary>
+    /// This user's server. It is kept outside the project, and the token only until the editor closes.
+    /// </summary>
     public static class Connection
     {
         const string DefaultAddress = "localhost:50051";
@@ -19,7 +21,8 @@ namespace Headsmith.Editing
 
         static string Address => EditorPrefs.GetString(AddressKey, DefaultAddress);
 
-        static string Token => SessionState.GetString(TokenKey, Environment.GetEnvironmentVariable("HEADSMITH_TOKEN") ?? "");
+        static string Token =>
+            SessionState.GetString(TokenKey, Environment.GetEnvironmentVariable("HEADSMITH_TOKEN") ?? "");
 
         public static HeadsmithClient Open() => new(
             new ServerSettings
@@ -67,7 +70,8 @@ namespace Headsmith.Editing
             }
 #endif
             throw new HeadsmithException(
-                StatusCode.FailedPrecondition, "this connection needs the package YetAnotherHttpHandler: see the README");
+                StatusCode.FailedPrecondition,
+                "this connection needs the package YetAnotherHttpHandler: see the README");
 #endif
         }
     }

@@ -10,7 +10,9 @@ using UnityEngine;
 
 namespace Headsmith.Editing
 {
-    /// <summary>The rows that say who a head is. The names of ancestries and sliders come from the server's pack.</summary>
+    /// <summary>
+    /// The rows that say who a head is. The names of ancestries and sliders come from the server's pack.
+    /// </summary>
     [Serializable]
     sealed class ControlsForm : ISerializationCallbackReceiver
     {
@@ -70,7 +72,8 @@ namespace Headsmith.Editing
         static string DrawNumber(string label, string text, float lowest, float highest)
         {
             float? value = text == "" ? null : float.Parse(text, CultureInfo.InvariantCulture);
-            return Fields.OptionalSlider(label, value, lowest, highest)?.ToString("0.##", CultureInfo.InvariantCulture) ?? "";
+            return Fields.OptionalSlider(
+                label, value, lowest, highest)?.ToString("0.##", CultureInfo.InvariantCulture) ?? "";
         }
 
         void DrawAncestry()

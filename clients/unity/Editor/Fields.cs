@@ -1,5 +1,6 @@
 using System;
 using System.IO;
+using System.Text;
 using UnityEditor;
 using UnityEngine;
 
@@ -10,7 +11,18 @@ namespace Headsmith.Editing
     {
         const float ButtonPoints = 28;
 
-        public static string ReadText(string path) => path == "" ? "" : File.ReadAllText(path);
+        /// <summary>Refuses a spreadsheet's legacy encoding, which would quietly spoil names with accents.</summary>
+        public static string ReadText(string path)
+        {
+            try
+            {
+                return path == "" ? "" : File.ReadAllText(path, new UTF8Encoding(false, throwOnInvalidBytes: true));
+            }
+            catch (DecoderFallbackException)
+            {
+                throw new HeadsmithException(StatusCode.InvalidArgument, $"{path} is not UTF-8: save it as UTF-8");
+            }
+        }
 
         public static void FilePath(string label, string path, string extension, Action<string> store)
         {
@@ -34,7 +46,8 @@ namespace Headsmith.Editing
                 return "";
             }
             ColorUtility.TryParseHtmlString(hex == "" ? start : hex, out var color);
-            color = EditorGUILayout.ColorField(GUIContent.none, color, showEyedropper: true, showAlpha: false, hdr: false);
+            color =
+                EditorGUILayout.ColorField(GUIContent.none, color, showEyedropper: true, showAlpha: false, hdr: false);
             return "#" + ColorUtility.ToHtmlStringRGB(color);
         }
 

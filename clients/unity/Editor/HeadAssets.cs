@@ -8,18 +8,25 @@ using Object = UnityEngine.Object;
 
 namespace Headsmith.Editing
 {
-    /// <summary>Turns a downloaded head into a prefab: one skeleton, a renderer for each LOD, and a LOD group.</summary>
+    /// <summary>
+    /// Turns a downloaded head into a prefab: one skeleton, a renderer for each LOD, and a LOD group.
+    /// </summary>
     public static class HeadAssets
     {
-        /// <summary>The share of the screen's height below which each of the four LODs gives way, or is culled.</summary>
+        /// <summary>
+        /// The share of the screen's height below which each of the four LODs gives way, or is culled.
+        /// </summary>
         static readonly float[] LodScreenHeights = { 0.35f, 0.12f, 0.04f, 0.002f };
 
-        /// <summary>Imports a head that lies under Assets. Doing it again keeps every GUID, so scenes stay linked.</summary>
+        /// <summary>
+        /// Imports a head that lies under Assets. Doing it again keeps every GUID, so scenes stay linked.
+        /// </summary>
         public static GameObject Import(HeadFolder head)
         {
             AssetDatabase.Refresh();
             var folder = AssetPath(head.FullPath);
-            var materials = HeadMaterial.ReadAll(head).ToDictionary(row => row.Name, row => LitMaterials.Save(row, folder));
+            var materials =
+                HeadMaterial.ReadAll(head).ToDictionary(row => row.Name, row => LitMaterials.Save(row, folder));
 
             var root = new GameObject(head.Name);
             try
@@ -35,7 +42,8 @@ namespace Headsmith.Editing
                 }
                 var heights = LodScreenHeights[^levels.Count..];
                 var group = root.AddComponent<LODGroup>();
-                group.SetLODs(levels.Select((level, index) => new LOD(heights[index], level.ToArray<Renderer>())).ToArray());
+                group.SetLODs(
+                    levels.Select((level, index) => new LOD(heights[index], level.ToArray<Renderer>())).ToArray());
                 group.RecalculateBounds();
 
                 AssetDatabase.SaveAssets();
@@ -56,7 +64,9 @@ namespace Headsmith.Editing
                 : throw new HeadsmithException(StatusCode.InvalidArgument, $"{path} is not inside the Assets folder");
         }
 
-        /// <summary>Adds one GLB's renderers to the root. The first brings the skeleton, and the others use it.</summary>
+        /// <summary>
+        /// Adds one GLB's renderers to the root. The first brings the skeleton, and the others use it.
+        /// </summary>
         static SkinnedMeshRenderer[] AddLevel(Transform root, string glbPath, List<SkinnedMeshRenderer[]> finer)
         {
             var model = AssetDatabase.LoadAssetAtPath<GameObject>(glbPath);

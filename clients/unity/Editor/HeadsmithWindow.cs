@@ -33,7 +33,7 @@ namespace Headsmith.Editing
         [SerializeField] Vector2 scroll;
 
         CancellationTokenSource work;
-        string status = "";
+        [NonSerialized] string status = "";
         MessageType statusType;
         int headsDone;
         int headsWanted = 1;
@@ -67,7 +67,8 @@ namespace Headsmith.Editing
             }
             if (work != null)
             {
-                EditorGUI.ProgressBar(EditorGUILayout.GetControlRect(), (headsDone + shareDownloaded) / headsWanted, status);
+                EditorGUI.ProgressBar(
+                    EditorGUILayout.GetControlRect(), (headsDone + shareDownloaded) / headsWanted, status);
                 if (GUILayout.Button("Cancel"))
                 {
                     work.Cancel();

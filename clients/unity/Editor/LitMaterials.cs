@@ -4,7 +4,9 @@ using UnityEngine.Rendering;
 
 namespace Headsmith.Editing
 {
-    /// <summary>A head's materials in the lit shader of the project's pipeline, and their textures' import settings.</summary>
+    /// <summary>
+    /// A head's materials in the lit shader of the project's pipeline, and their textures' import settings.
+    /// </summary>
     static class LitMaterials
     {
         const int LargestMapPixels = 4096;
@@ -97,10 +99,13 @@ namespace Headsmith.Editing
             var shader = Shader.Find(shaderName);
             return shader != null
                 ? new Material(shader)
-                : throw new HeadsmithException(StatusCode.FailedPrecondition, $"the project has no shader {shaderName}");
+                : throw new HeadsmithException(
+                    StatusCode.FailedPrecondition, $"the project has no shader {shaderName}");
         }
 
-        /// <summary>Lets the shader's own inspector derive keywords, blending and the queue from the properties.</summary>
+        /// <summary>
+        /// Lets the shader's own inspector derive keywords, blending and the queue from the properties.
+        /// </summary>
         static void SetKeywords(Material material)
         {
             var editor = (MaterialEditor)Editor.CreateEditor(material);

@@ -3,7 +3,9 @@ using UnityEngine;
 
 namespace Headsmith
 {
-    /// <summary>Copies the blendshape weights of LOD 0 to a coarser LOD, so that face capture drives one renderer.</summary>
+    /// <summary>
+    /// Copies the blendshape weights of LOD 0 to a coarser LOD, so that face capture drives one renderer.
+    /// </summary>
     [RequireComponent(typeof(SkinnedMeshRenderer))]
     [DefaultExecutionOrder(1000)]
     public sealed class BlendShapeFollower : MonoBehaviour
@@ -19,7 +21,8 @@ namespace Headsmith
             leaderIndices = new int[follower.sharedMesh.blendShapeCount];
             for (var shape = 0; shape < leaderIndices.Length; shape++)
             {
-                leaderIndices[shape] = leader.sharedMesh.GetBlendShapeIndex(follower.sharedMesh.GetBlendShapeName(shape));
+                leaderIndices[shape] =
+                    leader.sharedMesh.GetBlendShapeIndex(follower.sharedMesh.GetBlendShapeName(shape));
             }
         }
 

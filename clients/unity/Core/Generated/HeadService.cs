@@ -359,7 +359,7 @@ namespace Headsmith.V1 {
     public const int SkinFieldNumber = 7;
     private string skin_ = "";
     /// <summary>
-    /// sRGB, as `#rrggbb`: the median of the forehead and cheeks.
+    /// The median of the forehead and cheeks: sRGB as `#rrggbb`, or a swatch's name.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
@@ -988,7 +988,7 @@ namespace Headsmith.V1 {
     public const int PngFieldNumber = 1;
     private pb::ByteString png_ = pb::ByteString.Empty;
     /// <summary>
-    /// The content of a PNG file.
+    /// The content of a PNG file of at most 1024 pixels a side and 1.5 MiB. White and clear pixels hold no ink.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]

@@ -23,8 +23,13 @@ struct headsmith_job {
       material_views.push_back({m.name.c_str(), m.base_color.c_str(), m.normal.c_str(), m.orm.c_str(),
                                 m.specular_map.c_str(), m.roughness, m.specular, m.blended, m.two_sided});
     }
-    result = {grpc::OK, "", folder.c_str(), mesh_views.data(), static_cast<int32_t>(mesh_views.size()),
-              material_views.data(), static_cast<int32_t>(material_views.size())};
+    result = {grpc::OK,
+              "",
+              folder.c_str(),
+              mesh_views.data(),
+              static_cast<int32_t>(mesh_views.size()),
+              material_views.data(),
+              static_cast<int32_t>(material_views.size())};
   }
 
   // Runs a step, and turns whatever it throws into the result.

@@ -31,7 +31,8 @@ Server ReadServer(const headsmith_server& given) {
   if (!std::all_of(server.token.begin(), server.token.end(), [](char c) { return c >= '!' && c <= '~'; })) {
     throw Error(grpc::INVALID_ARGUMENT, "the token must be one word of ASCII");
   }
-  server.tls_options = {ReadChosen(given.authority_path), ReadChosen(given.key_path), ReadChosen(given.certificate_path)};
+  server.tls_options = {ReadChosen(given.authority_path), ReadChosen(given.key_path),
+                        ReadChosen(given.certificate_path)};
   if (server.tls_options.pem_private_key.empty() != server.tls_options.pem_cert_chain.empty()) {
     throw Error(grpc::INVALID_ARGUMENT, "a client certificate and its key go together");
   }

@@ -26,7 +26,9 @@ bool IsSha256(const std::string& text) {
 }  // namespace
 
 bool IsPlainName(const std::string& name) {
-  const auto forbidden = [](unsigned char c) { return c < ' ' || std::string_view("<>:\"/\\|?*").find(c) != std::string::npos; };
+  const auto forbidden = [](unsigned char c) {
+    return c < ' ' || std::string_view("<>:\"/\\|?*").find(c) != std::string::npos;
+  };
   return !name.empty() && name.size() <= kMaxNameBytes && name.front() != '.' && name.back() != '.' &&
          name.back() != ' ' && std::none_of(name.begin(), name.end(), forbidden) &&
          !std::regex_search(name, std::regex(R"(^(con|prn|aux|nul|com\d|lpt\d)(\.|$))", std::regex::icase));

@@ -14,7 +14,7 @@ enum class EHeadsmithShapes : uint8
 	NoShapes UMETA(DisplayName = "None"),
 };
 
-/** Who a head is and how it is delivered. A control that is left empty is kept from the recipe, or drawn from the seed. */
+/** Who a head is and how it is delivered. An empty control is kept from the recipe, or drawn from the seed. */
 USTRUCT(BlueprintType)
 struct HEADSMITH_API FHeadsmithRequest
 {

@@ -24,7 +24,7 @@ const TCHAR* const SharedSkeletonAsset = TEXT("SKEL_Headsmith");
 /** The screen size below which each LOD after the first takes over. */
 constexpr float LodScreenSizes[] = {0.35f, 0.12f, 0.04f};
 
-/** The smallest move of a morph target that is kept, in centimetres. The default, 0.015, tears the edges of subtle shapes. */
+/** The smallest move of a morph target that is kept. The default, 0.015, drops the faint edges of subtle shapes. */
 constexpr float MorphThresholdCentimeters = 0.001f;
 
 USkeletalMesh* ImportFinestLod(const FString& File, const FString& Folder, const FString& Name, USkeleton* Skeleton)
@@ -73,7 +73,8 @@ FString AddCoarserLods(USkeletalMesh* Mesh, const TArray<FString>& Files)
 	return FString();
 }
 
-FString AssignMaterials(USkeletalMesh* Mesh, const FHeadsmithHead& Head, const FString& SharedFolder, const FString& Folder)
+FString AssignMaterials(
+	USkeletalMesh* Mesh, const FHeadsmithHead& Head, const FString& SharedFolder, const FString& Folder)
 {
 	FHeadsmithMaterials Materials(SharedFolder, Folder);
 	for (FSkeletalMaterial& Slot : Mesh->GetMaterials())

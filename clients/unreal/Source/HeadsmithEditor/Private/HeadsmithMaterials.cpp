@@ -88,7 +88,8 @@ UMaterialExpression* AddSampler(UMaterial* Material, const FString& Folder, cons
 	return Sampler;
 }
 
-UMaterialExpression* AddScaled(UMaterial* Material, UMaterialExpression* Sampler, const TCHAR* Channel, const TCHAR* Parameter)
+UMaterialExpression* AddScaled(
+	UMaterial* Material, UMaterialExpression* Sampler, const TCHAR* Channel, const TCHAR* Parameter)
 {
 	auto* Factor = AddNode<UMaterialExpressionScalarParameter>(Material);
 	Factor->ParameterName = Parameter;
@@ -109,8 +110,10 @@ UMaterial* BuildParent(const FString& Folder)
 	FMaterialEditing::ConnectMaterialProperty(Color, TEXT("A"), MP_Opacity);
 	FMaterialEditing::ConnectMaterialProperty(AddSampler(Material, Folder, NormalKind), TEXT("RGB"), MP_Normal);
 	FMaterialEditing::ConnectMaterialProperty(Orm, TEXT("R"), MP_AmbientOcclusion);
-	FMaterialEditing::ConnectMaterialProperty(AddScaled(Material, Orm, TEXT("G"), RoughnessParameter), FString(), MP_Roughness);
-	FMaterialEditing::ConnectMaterialProperty(AddScaled(Material, Specular, TEXT("R"), SpecularParameter), FString(), MP_Specular);
+	FMaterialEditing::ConnectMaterialProperty(
+		AddScaled(Material, Orm, TEXT("G"), RoughnessParameter), FString(), MP_Roughness);
+	FMaterialEditing::ConnectMaterialProperty(
+		AddScaled(Material, Specular, TEXT("R"), SpecularParameter), FString(), MP_Specular);
 
 	// For the instances that blend: the default mode has no highlight, which is all that a tear line shows.
 	Material->TranslucencyLightingMode = TLM_SurfacePerPixelLighting;
