@@ -11,9 +11,9 @@ from headsmith.export.container import CHUNK_HEADER, COMPONENT_TYPES, HEADER, re
 
 THUMBNAIL_PIXELS = 224
 SUPERSAMPLING = 1.5
-BACKGROUND = 72
+BACKGROUND = 104
 FRAME_METRES = 0.28
-CENTER_METRES = np.array([-0.02, -0.012], np.float32)
+CENTER_METRES = np.array([0.022, -0.012], np.float32)
 YAW_RADIANS = math.radians(20)
 KEY_LIGHT = np.array([-0.42, 0.45, 0.79], np.float32)
 AMBIENT = 0.3
@@ -71,7 +71,7 @@ def draw_thumbnail(glb: bytes) -> UInt8[np.ndarray, "rows columns 3"]:
         if len(albedo) > 2 * size:
             albedo = cv2.resize(albedo, (512, 512), interpolation=cv2.INTER_AREA)
         texels = drawn[..., 2:] * np.float32(albedo.shape[1::-1]) - 0.5
-        colors = cv2.remap(albedo, texels, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        colors = cv2.remap(albedo, texels[..., 0], texels[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         front = drawn[..., 0] > nearest
         picture[front], nearest[front] = colors[front] * drawn[front, 1:2].clip(0, 1), drawn[front, 0]
     return cv2.resize(picture, (THUMBNAIL_PIXELS, THUMBNAIL_PIXELS), interpolation=cv2.INTER_AREA)

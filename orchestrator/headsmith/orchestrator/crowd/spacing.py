@@ -13,10 +13,10 @@ from headsmith.core.resolve import DECIMALS, coefficients, draw_vector, resolve
 from headsmith.core.streams import derive_seed
 from headsmith.geometry.shape_model import ShapeModel
 
-CLOSE_PAIR_SHARE = 0.02
+CLOSE_PAIR_SHARE = 0.03
 """The default distance is the one that this share of plainly sampled pairs of one cohort fall within."""
 CALIBRATION_HEADS = 400
-DISTANCE_STEP_MM = 0.05
+DISTANCE_STEP_MM = 0.01
 # Most faces fit at the first try. Later tries come in larger batches, which cost less each.
 BATCH_SIZES = (1, 7, *[24] * 8, *[200] * 24)
 
