@@ -1,10 +1,14 @@
 """Normals, tangents and neighbourhoods of meshes, and the packing of blendshapes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy.sparse as sparse
 from jaxtyping import Float, Float32, Int, UInt8
 
 from headsmith.core.mesh import Morphs
+
+Planes = Sequence[np.ndarray] | np.ndarray
 
 LEAST_WEIGHT = 1e-3
 LEAST_OFFSET_M = 2e-5
@@ -37,12 +41,22 @@ def neighbour_mean(faces: Int[np.ndarray, "T corners"], count: int) -> sparse.cs
     return sparse.csr_array(sparse.diags_array(1 / np.maximum(edges.sum(1), 1)) @ edges)
 
 
+def cross_planes(first: Planes, second: Planes) -> list[np.ndarray]:
+    """The cross product of vectors that are held as one array an axis, which is several times faster."""
+    return [first[i - 2] * second[i - 1] - first[i - 1] * second[i - 2] for i in range(3)]
+
+
+def _dot_planes(first: Planes, second: Planes) -> np.ndarray:
+    return np.asarray(first[0] * second[0] + first[1] * second[1] + first[2] * second[2])
+
+
 def face_normals(
     positions: Float[np.ndarray, "*S N 3"], triangles: Int[np.ndarray, "T 3"]
 ) -> Float[np.ndarray, "*S T 3"]:
     """Normals whose length is twice the triangle's area."""
-    first, second, third = (positions.take(corner, -2) for corner in triangles.T)
-    return np.cross(second - first, third - first)
+    corners = np.moveaxis(positions, -1, 0).take(triangles.T, -1)
+    first, second, third = np.moveaxis(corners, -2, 0)
+    return np.stack(cross_planes(second - first, third - first), -1)
 
 
 def vertex_normals(
@@ -64,19 +78,20 @@ def vertex_tangents(
 
     The sign makes `cross(normal, tangent) * w` point up the image, as glTF wants.
     """
-    corners, places = positions[triangles], uvs[triangles]
-    ahead, behind = corners[:, [1, 2, 0]] - corners, corners[:, [2, 0, 1]] - corners
-    (du1, dv1), (du2, dv2) = (places[:, 1] - places[:, 0]).T, (places[:, 2] - places[:, 0]).T
-    winding = np.sign(du1 * dv2 - du2 * dv1)
-    along_u = (ahead[:, 0] * dv2[:, None] - behind[:, 0] * dv1[:, None]) * winding[:, None]
-    planes = normals[triangles]
+    corners = np.ascontiguousarray(triangles.T, np.intp)
+    points, planes, (u, v) = (np.asarray(each, np.float32).T.take(corners, 1) for each in (positions, normals, uvs))
+    ahead, behind = points[:, [1, 2, 0]] - points, points[:, [2, 0, 1]] - points
+    winding = np.sign((u[1] - u[0]) * (v[2] - v[0]) - (u[2] - u[0]) * (v[1] - v[0]))
+    along_u = (ahead[:, :1] * (v[2] - v[0]) - behind[:, :1] * (v[1] - v[0])) * winding
 
-    def flat(vectors: Float[np.ndarray, "T 3 3"]) -> Float[np.ndarray, "T 3 3"]:
-        return unit(vectors - planes * np.einsum("...i,...i", vectors, planes)[..., None])
+    def flat(vectors: Float[np.ndarray, "3 #3 T"]) -> tuple[Float[np.ndarray, "3 3 T"], Float[np.ndarray, "3 T"]]:
+        laid = vectors - planes * _dot_planes(vectors, planes)
+        return laid, np.maximum(np.sqrt(_dot_planes(laid, laid)), np.float32(1e-15))
 
-    angles = np.arccos(np.clip(np.einsum("...i,...i", flat(ahead), flat(behind)), -1, 1))
-    shares = np.c_[(flat(along_u[:, None]) * angles[..., None]).reshape(-1, 3), (-winding[:, None] * angles).ravel()]
-    sums = np.stack([np.bincount(triangles.ravel(), share, len(positions)) for share in shares.T], 1)
+    (ahead, ahead_lengths), (behind, behind_lengths), (along_u, u_lengths) = flat(ahead), flat(behind), flat(along_u)
+    angles = np.arccos(np.clip(_dot_planes(ahead, behind) / (ahead_lengths * behind_lengths), -1, 1))
+    shares = (*(along_u * (angles / u_lengths)), -winding * angles)
+    sums = np.stack([np.bincount(corners.ravel(), share.ravel(), len(positions)) for share in shares], 1)
     tangents = unit(sums[:, :3])
     lost = ~tangents.any(1)
     tangents[lost] = unit(np.cross(normals[lost], np.eye(3)[abs(normals[lost]).argmin(1)]))

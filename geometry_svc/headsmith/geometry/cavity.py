@@ -12,14 +12,14 @@ from headsmith.geometry.stored import Stored
 @dataclass(frozen=True, eq=False)
 class Cavity(Stored):
     wall: Int[np.ndarray, " C"]
-    depths: sparse.csr_array
-    """From the vertices to each wall vertex's offset from the outer skin that is nearest on the mean head."""
+    heights: sparse.csr_array
+    """From the flattened vertices to each wall vertex's height above the outer skin that is nearest on the mean head."""
     outward: Float[np.ndarray, "C 3"]
     least_depths: Float[np.ndarray, " C"]
     spread: sparse.csr_array
     """How the wall shares out a push, so that it stays smooth."""
 
-    def push(self, vertices: Float[np.ndarray, "V 3"]) -> Float[np.ndarray, "C 3"]:
+    def push(self, poses: Float[np.ndarray, "*S V 3"]) -> Float[np.ndarray, "*S C 3"]:
         """How the wall must move."""
-        excess = (np.einsum("ci,ci->c", self.depths @ vertices, self.outward) + self.least_depths).clip(0)
-        return np.asarray(-self.outward * np.maximum(excess, self.spread @ excess)[:, None])
+        excess = ((self.heights @ poses.reshape(*poses.shape[:-2], -1).T).T + self.least_depths).clip(0)
+        return np.asarray(-self.outward * np.maximum(excess, (self.spread @ excess.T).T)[..., None])

@@ -85,11 +85,9 @@ class Eyelids(Stored):
     mean_radius: float
     mean_width: float
 
-    def seat(
-        self, vertices: Float[np.ndarray, "V 3"]
-    ) -> tuple[Float[np.ndarray, "Z 3"], Float[np.ndarray, " 3"], float]:
-        """The zone with the lids resting on their eyeball, and that eyeball's centre and radius."""
-        points, margin = vertices[self.zone], np.r_[self.upper, self.lower]
+    def eyeball(self, vertices: Float[np.ndarray, "V 3"]) -> tuple[Float[np.ndarray, " 3"], float]:
+        """The centre and radius of the eyeball that suits a head's lids."""
+        points = vertices[self.zone]
         upper, lower = self._opened(points[self.upper], points[self.lower])
         width = abs(upper[-1, 0] - upper[0, 0])
         radius = float(np.clip(self.mean_radius * (width / self.mean_width) ** RADIUS_EXPONENT, *RADIUS_RANGE_M))
@@ -97,14 +95,20 @@ class Eyelids(Stored):
         # The margins are hidden and scans place them poorly, so the lash lines have the last word on depth.
         lashes = points[np.r_[self.upper_lashes, self.lower_lashes]]
         centre[2] = min(centre[2], _depth(lashes, centre, radius + LID_THICKNESS_M))
-        opened = np.r_[upper, lower] - centre
+        return centre, radius
+
+    def seat(
+        self, vertices: Float[np.ndarray, "V 3"], centre: Float[np.ndarray, " 3"], radius: float
+    ) -> Float[np.ndarray, "Z 3"]:
+        """The zone, with the lids resting on an eyeball."""
+        points, margin = vertices[self.zone] - centre, np.r_[self.upper, self.lower]
+        opened = np.concatenate(self._opened(points[self.upper], points[self.lower]))
         level = np.sqrt(np.maximum((radius + MARGIN_LIFT_M) ** 2 - opened[:, 1:2] ** 2, 0))
         seated = unit(opened * (1, 0, 1)) * level + opened * (0, 1, 0)
-        points = points - centre
         skin = points + self.seat_spread @ (opened + SKIN_FOLLOWS * (seated - opened) - points[margin])
         skin[margin] = seated
         points = np.where(self.socket[:, None], self.socket_spread @ seated, skin)
-        return centre + unit(points) * self._cleared(_lengths(points), radius)[:, None], centre, radius
+        return np.asarray(centre + unit(points) * self._cleared(_lengths(points), radius)[:, None])
 
     def pose(
         self,
@@ -126,7 +130,7 @@ class Eyelids(Stored):
                 gap = across(x[own], x[other], angle[other]) - angle[own]
                 gap[[0, -1]] = 0
                 turns.append(gap[:, None] * closings[:, lid])
-        turn = (self.slide_spread @ np.concatenate(turns)).T
+        turn = (self.slide_spread @ np.concatenate(turns, dtype=np.float32)).T
         x, y, z = np.moveaxis(rest + offsets, -1, 0)
         posed = np.stack([x, y * np.cos(turn) + z * np.sin(turn), z * np.cos(turn) - y * np.sin(turn)], -1)
         lengths = _lengths(posed)

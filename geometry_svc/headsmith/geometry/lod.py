@@ -13,6 +13,7 @@ from headsmith.core.pack import Pack
 from headsmith.core.surface import (
     LEAST_NORMAL_OFFSET,
     corner_sums,
+    cross_planes,
     face_normals,
     strongest_joints,
     unit,
@@ -22,6 +23,9 @@ from headsmith.geometry.rigged_skin import RiggedSkin
 from headsmith.geometry.stored import Stored
 
 LODS_WITH_SHAPES = (0, 1, 2)
+LEAST_MOVE_M = 1.5e-5
+BATCH = 7
+"""Shapes that are worked out together. Those that follow each other move the same part of the face."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +60,16 @@ class SkinLod(Stored):
     def _sums(self) -> sparse.csc_array:
         return corner_sums(self.point_triangles, self.operator.shape[0])
 
+    @cached_property
+    def _reach(self) -> sparse.csr_array:
+        return abs(self.operator)
+
     def primitive(
         self, skin: RiggedSkin, ring: Float[np.ndarray, "ring 3"], ring_normals: Float[np.ndarray, "ring 3"]
     ) -> Primitive:
         points = self.operator @ skin.vertices
         points[self.ring] = ring
-        faces = face_normals(points, self.point_triangles)
-        sums = self._sums @ faces
+        sums = self._sums @ face_normals(points, self.point_triangles)
         normals = unit(sums)
         normals[self.ring] = ring_normals
         positions, vertex_normals = points.take(self.points, 0), normals.take(self.points, 0)
@@ -77,43 +84,68 @@ class SkinLod(Stored):
             polygons=self.polygons,
             joints=joints,
             weights=weights,
-            morphs=self._morphs(skin.shape_offsets, points, faces, sums),
+            morphs=self._morphs(skin.shape_offsets, points, sums),
         )
 
     def _morphs(
         self,
         shape_offsets: Float32[np.ndarray, "S V 3"],
         points: Float32[np.ndarray, "P 3"],
-        faces: Float32[np.ndarray, "T 3"],
         sums: Float32[np.ndarray, "P 3"],
     ) -> Morphs:
-        """Each shape's normals are recomputed, over just the triangles that it moves."""
-        normals, corners = unit(sums), self.point_triangles.T.copy()
         empty = np.zeros((0, 3), np.float32)
-        vertices: list[Int[np.ndarray, " K"]] = [np.zeros(0, int)]
-        position_offsets, normal_offsets = [empty], [empty]
-        for control_offsets in shape_offsets:
-            offsets = self.operator @ control_offsets
-            moved = (offsets[:, 0] != 0) | (offsets[:, 1] != 0) | (offsets[:, 2] != 0)
-            touched = np.flatnonzero(moved.take(corners[0]) | moved.take(corners[1]) | moved.take(corners[2]))
-            triangles = self.point_triangles.take(touched, 0)
-            changes = face_normals(points + offsets, triangles) - faces.take(touched, 0)
-            turned = np.zeros(len(points), bool)
-            turned[triangles.ravel()] = True
-            turned[self.ring] = False
-            chosen = np.flatnonzero(turned.take(self.points))
-            at = self.points.take(chosen)
-            posed = sums + corner_sums(triangles, len(points)) @ changes
-            turns = unit(posed.take(at, 0)) - normals.take(at, 0)
-            kept = np.flatnonzero(moved.take(at) | (np.einsum("ki,ki->k", turns, turns) > LEAST_NORMAL_OFFSET**2))
-            vertices.append(chosen.take(kept))
-            position_offsets.append(offsets.take(at.take(kept), 0))
-            normal_offsets.append(turns.take(kept, 0))
-        return Morphs(
-            starts=np.cumsum([len(chosen) for chosen in vertices], dtype=np.int32),
-            vertices=np.concatenate(vertices, dtype=np.int32),
-            position_offsets=np.concatenate(position_offsets),
-            normal_offsets=np.concatenate(normal_offsets),
+        batches = [(np.zeros(1, int), np.zeros(0, int), empty, empty)] + [
+            self._morph_batch(shape_offsets[start : start + BATCH], points, sums)
+            for start in range(0, len(shape_offsets), BATCH)
+        ]
+        counts, vertices, positions, normals = (np.concatenate(part) for part in zip(*batches, strict=True))
+        return Morphs(counts.cumsum(dtype=np.int32), vertices.astype(np.int32), positions.copy("C"), normals.copy("C"))
+
+    def _morph_batch(
+        self,
+        shape_offsets: Float32[np.ndarray, "S V 3"],
+        points: Float32[np.ndarray, "P 3"],
+        sums: Float32[np.ndarray, "P 3"],
+    ) -> tuple[Int[np.ndarray, " S"], Int[np.ndarray, " K"], Float32[np.ndarray, "K 3"], Float32[np.ndarray, "K 3"]]:
+        """Each shape's count of entries, and their vertices and offsets.
+
+        Normals are recomputed over just the triangles that the batch moves. Arrays have a column for each shape, and
+        one more for the rest pose.
+        """
+        controls = np.zeros((3, shape_offsets.shape[1], len(shape_offsets) + 1), np.float32)
+        controls[..., :-1] = shape_offsets.T
+        reached = self._reach @ shape_offsets.any(0).any(1).astype(np.float32) > 0
+        triangles = self.point_triangles[self._sums.T @ reached.astype(np.float32) > 0]
+        inside = np.bincount(triangles.ravel(), minlength=len(points)) > 0
+        near, numbers = np.flatnonzero(inside), inside.cumsum() - 1
+        triangles, operator = numbers.take(triangles), self.operator[near]
+
+        offsets = np.stack([operator @ axis for axis in controls])
+        moved = np.einsum("aps,aps->ps", offsets, offsets) > LEAST_MOVE_M**2
+        offsets *= moved
+        posed = offsets + points.take(near, 0).T[..., None].repeat(offsets.shape[2], 2)
+        first, second, third = (posed.take(corner, 1) for corner in triangles.T)
+        second -= first
+        third -= first
+        adding = corner_sums(triangles, len(near))
+        faces = np.stack([(adding @ axis).T for axis in cross_planes(second, third)])
+        normals = faces + (sums.take(near, 0).T - faces[:, -1])[:, None]
+        normals /= np.sqrt(np.einsum("asp,asp->sp", normals, normals)).clip(1e-20)
+        turns = normals[:, :-1] - normals[:, -1:]
+
+        kept = moved.T[:-1] | (np.einsum("asp,asp->sp", turns, turns) > LEAST_NORMAL_OFFSET**2)
+        inside[self.ring] = False
+        vertices = np.flatnonzero(inside.take(self.points))
+        places = numbers.take(self.points.take(vertices))
+        kept = kept.take(places, 1)
+        shapes, chosen = kept.nonzero()
+        places = places.take(chosen)
+        position_offsets = offsets.reshape(3, -1).take(places * offsets.shape[2] + shapes, 1).T
+        return (
+            kept.sum(1),
+            vertices.take(chosen),
+            position_offsets,
+            turns.reshape(3, -1).take(shapes * len(near) + places, 1).T,
         )
 
     def stitched(self, nearest: Int[np.ndarray, " ring"], count: int) -> "SkinLod":

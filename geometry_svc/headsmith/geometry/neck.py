@@ -11,14 +11,21 @@ from headsmith.core.surface import unit
 from headsmith.geometry.stored import Stored
 
 MAX_RING_SHIFT_M = 0.06
+SAME_FRAME_M = 0.03
+MAX_BODY_M = 100.0
 LEAST_RING_POINTS = 6
 LEAST_RING_EDGE_M = 1e-5
 
 
+def middle(ring: Float[np.ndarray, "count 3"]) -> Float[np.ndarray, " 3"]:
+    """The middle of a ring's bounds, which does not depend on how its points are spaced."""
+    return np.asarray((ring.min(0) + ring.max(0)) / 2)
+
+
 def _bearings(points: Float[np.ndarray, "count 3"]) -> Float[np.ndarray, " count"]:
     """The angle of each point of a ring around its middle, seen from above, from the front towards the left."""
-    middle = (points.min(0) + points.max(0)) / 2
-    return np.asarray(np.arctan2(points[:, 0] - middle[0], points[:, 2] - middle[2]))
+    x, _, z = (points - middle(points)).T
+    return np.asarray(np.arctan2(x, z))
 
 
 def around(
@@ -50,9 +57,16 @@ class Neck(Stored):
         vertices[self.ring] = target
         return np.asarray(vertices)
 
-    def opening(self, points: tuple[tuple[float, float, float], ...]) -> Float[np.ndarray, "count 3"]:
-        """`Options.neck_ring`, checked, and running the way our ring does."""
+    def opening(
+        self, points: tuple[tuple[float, float, float], ...]
+    ) -> tuple[Float[np.ndarray, "count 3"], Float[np.ndarray, " 3"]]:
+        """`Options.neck_ring`, checked, in the head's frame and running the way ours does; and where the head goes.
+
+        A ring that is already at the pack's own leaves the head where it is. Any other takes the head to the body.
+        """
         opening = np.array(points, float)
+        if not (abs(opening) < MAX_BODY_M).all():
+            raise InputError(f"neck_ring must be in metres, and within {MAX_BODY_M:g} m of the origin")
         opening = opening[np.linalg.norm(opening - np.roll(opening, 1, 0), axis=1) > LEAST_RING_EDGE_M]
         if len(opening) < LEAST_RING_POINTS:
             raise InputError(f"neck_ring has {len(opening)} distinct points; it needs at least {LEAST_RING_POINTS}")
@@ -61,13 +75,16 @@ class Neck(Stored):
         if not ((steps > 0).all() or (steps < 0).all()) or round(abs(steps.sum()) / (2 * np.pi)) != 1:
             raise InputError("neck_ring must go once around the neck, in order, without turning back; +Y is up")
         ring = self.mean[self.ring]
+        origin = middle(opening) - middle(ring)
+        origin *= np.linalg.norm(origin) > SAME_FRAME_M
+        opening -= origin
         shift = np.linalg.norm(around(opening, ring, ring) - opening, axis=1).max()
         if shift > MAX_RING_SHIFT_M:
             raise InputError(
-                f"neck_ring lies up to {shift * 1000:.0f} mm from this pack's own ring, and the limit is "
-                f"{MAX_RING_SHIFT_M * 1000:.0f}: give it in metres, with the origin between the eyes"
+                f"neck_ring differs from this pack's own ring by up to {shift * 1000:.0f} mm, and the limit is "
+                f"{MAX_RING_SHIFT_M * 1000:.0f}: give a ring low on an adult's neck, in metres"
             )
-        return opening if steps[0] > 0 else opening[::-1]
+        return opening if steps[0] > 0 else opening[::-1], origin
 
     def nearest(self, opening: Float[np.ndarray, "count 3"]) -> Int[np.ndarray, " ring"]:
         """For each vertex of our ring, the point of the opening at the nearest bearing."""

@@ -17,7 +17,7 @@ from headsmith.geometry.eyelids import Eyelids
 from headsmith.geometry.folds import Folds
 from headsmith.geometry.lips import Lips
 from headsmith.geometry.lod import SkinLod
-from headsmith.geometry.neck import Neck
+from headsmith.geometry.neck import Neck, middle
 from headsmith.geometry.rigged_skin import JOINT_NAMES, RiggedSkin
 from headsmith.geometry.shape_names import ARKIT_NAMES, SIDES, VISEME_NAMES, arkit_shares
 from headsmith.geometry.stored import Stored
@@ -65,13 +65,13 @@ class Rig(Stored):
         """Rig any head of the pack's topology. `opening` is that of a body, from `Neck.opening`."""
         vertices, centres, radii = self.rest(vertices, opening)
         names = SHAPE_NAMES[shapes]
-        offsets, jaw_motions = self._shapes(vertices, centres, radii)
+        offsets, jaw_motions = np.zeros((0, *vertices.shape), np.float32), np.zeros((0, 3, 4))
+        if names:
+            offsets, jaw_motions = self._shapes(vertices, centres, radii)
         if shapes == "visemes":
-            shares = arkit_shares(VISEME_NAMES)
-            offsets = np.r_[offsets, np.einsum("ms,svc->mvc", shares, offsets)]
-            jaw_motions = np.r_[
-                jaw_motions, np.eye(3, 4) + np.einsum("ms,sij->mij", shares, jaw_motions - np.eye(3, 4))
-            ]
+            shares, still = sparse.csr_array(arkit_shares(VISEME_NAMES)), np.eye(3, 4)
+            offsets = np.r_[offsets, (shares @ offsets.reshape(len(offsets), -1)).reshape(-1, *vertices.shape)]
+            jaw_motions = np.r_[jaw_motions, (shares @ (jaw_motions - still).reshape(-1, 12)).reshape(-1, 3, 4) + still]
         gazes = np.r_[eye_rotations(), np.broadcast_to(np.eye(3), (len(VISEME_NAMES), 2, 3, 3))]
         return RiggedSkin(
             vertices=vertices.astype(np.float32),
@@ -80,8 +80,8 @@ class Rig(Stored):
             eye_centers=centres.astype(np.float32),
             eye_radii=radii.astype(np.float32),
             shape_names=names,
-            shape_offsets=offsets[: len(names)],
-            jaw_motions=jaw_motions[: len(names)].astype(np.float32),
+            shape_offsets=offsets,
+            jaw_motions=jaw_motions.astype(np.float32),
             eye_rotations=gazes[: len(names)].astype(np.float32),
         )
 
@@ -91,14 +91,14 @@ class Rig(Stored):
         """The head at rest, and the centres and radii of its eyeballs."""
         eyes = (self.left_eye, self.right_eye)
         vertices = self.corner_blur @ vertices.astype(float) + self.corner_detail
-        pupils = np.linalg.norm(np.subtract(*(eye.seat(vertices)[1] for eye in eyes)))
+        pupils = np.linalg.norm(np.subtract(*(eye.eyeball(vertices)[0] for eye in eyes)))
         vertices = self.neck.pinned(vertices * (np.clip(pupils, *PUPIL_RANGE_M) / pupils), opening)
-        centres, radii = np.empty((2, 3)), np.empty(2)
+        centres, radii = map(np.array, zip(*(eye.eyeball(vertices) for eye in eyes), strict=True))
         for rings in (*EASING_RINGS, None):
             vertices[:, 1] += self.lips.closing(vertices)
             vertices[self.cavity.wall] += self.cavity.push(vertices)
-            for index, eye in enumerate(eyes):
-                vertices[eye.zone], centres[index], radii[index] = eye.seat(vertices)
+            for eye, centre, radius in zip(eyes, centres, radii, strict=True):
+                vertices[eye.zone] = eye.seat(vertices, centre, radius)
             # Every LOD is looked at, so that a head is the same whichever is asked for.
             folding = [self.folds.find(vertices, *lod) for lod in zip(self.lods, self._rest_normals, strict=True)]
             if rings is None or not any(map(len, folding)):
@@ -110,24 +110,25 @@ class Rig(Stored):
         self, vertices: Float[np.ndarray, "V 3"], centres: Float[np.ndarray, "2 3"], radii: Float[np.ndarray, " 2"]
     ) -> tuple[Float32[np.ndarray, "52 V 3"], Float[np.ndarray, "52 3 4"]]:
         offsets, jaw_motions = self.expressions.fit(vertices)
-        wall = self.cavity.wall
-        for shape in np.flatnonzero(offsets[:, wall].any((1, 2))):
-            # mouthClose only ever undoes jawOpen.
-            pose = offsets[shape] + offsets[JAW_OPEN] if shape == MOUTH_CLOSE else offsets[shape]
-            push = self.cavity.push(vertices + pose)
-            offsets[shape, wall] += push * (abs(push) > LEAST_OFFSET_M)
-        offsets[MOUTH_CLOSE, :, 1] += self.lips.closing(vertices + offsets[JAW_OPEN] + offsets[MOUTH_CLOSE])
+        poses = (offsets.reshape(len(offsets), -1) + vertices.ravel().astype(np.float32)).reshape(offsets.shape)
+        # mouthClose only ever undoes jawOpen.
+        poses[MOUTH_CLOSE] += offsets[JAW_OPEN]
+        push = self.cavity.push(poses)
+        push[MOUTH_CLOSE] -= push[JAW_OPEN]
+        offsets[:, self.cavity.wall] += push * (abs(push) > LEAST_OFFSET_M)
+        offsets[MOUTH_CLOSE, :, 1] += self.lips.closing(poses[MOUTH_CLOSE])
         for eye, side, centre, radius in zip((self.left_eye, self.right_eye), SIDES, centres, radii, strict=True):
             closings = lid_closings(side)
-            near = np.flatnonzero(offsets[:, eye.zone].any((1, 2)) | closings.any(1))
-            block = np.ix_(near, eye.zone)
-            posed = eye.pose(vertices[eye.zone] - centre, offsets[block], closings[near], radius)
-            offsets[block] = posed * (abs(posed) > LEAST_OFFSET_M)
+            around = offsets.take(eye.zone, 1)
+            near = np.flatnonzero(around.any((1, 2)) | closings.any(1))
+            posed = eye.pose(
+                (vertices[eye.zone] - centre).astype(np.float32), around[near], closings[near], float(radius)
+            )
+            offsets[np.ix_(near, eye.zone)] = posed * (abs(posed) > LEAST_OFFSET_M)
         return offsets, jaw_motions
 
     def _skeleton(self, vertices: Float[np.ndarray, "V 3"], eye_centres: Float[np.ndarray, "2 3"]) -> Skeleton:
-        ring = vertices[self.neck.ring]
-        neck = (ring.min(0) + ring.max(0)) / 2
+        neck = middle(vertices[self.neck.ring])
         head = vertices[self.expressions.tragi].mean(0) + HEAD_JOINT_OFFSET_M
         positions = np.array([neck, head, self.expressions.pivot(vertices), *eye_centres], np.float32)
         return Skeleton(JOINT_NAMES, np.array(JOINT_PARENTS, np.int32), positions)

@@ -30,6 +30,14 @@ def _without_shapes(skin: RiggedSkin) -> RiggedSkin:
     )
 
 
+def _moved(mesh: HeadMesh, origin: Float[np.ndarray, " 3"]) -> HeadMesh:
+    if not origin.any():
+        return mesh
+    parts = (replace(part, positions=(part.positions + origin).astype(np.float32)) for part in mesh.primitives)
+    skeleton = replace(mesh.skeleton, positions=(mesh.skeleton.positions + origin).astype(np.float32))
+    return replace(mesh, primitives=tuple(parts), skeleton=skeleton)
+
+
 class GeometryService:
     """Reads each part of the pack on first use."""
 
@@ -53,9 +61,9 @@ class GeometryService:
     def build(self, recipe: Recipe, options: Options) -> Geometry:
         recipe.check(self._pack.manifest)
         neck = self._rig.neck
-        opening = neck.opening(options.neck_ring) if options.neck_ring else None
+        opening, origin = neck.opening(options.neck_ring) if options.neck_ring else (None, np.zeros(3))
         vertices = self._shapes.vertices(recipe)
-        skin = self._rig.fit(vertices, options.shapes, opening)
+        skin = self._rig.fit(vertices, options.shapes if set(options.lods) & set(LODS_WITH_SHAPES) else "none", opening)
         # The ring's normals are the mean head's, so they too are the same for every head and LOD.
         ring_normals = vertex_normals(neck.pinned(neck.mean, opening), self._template.triangles)[neck.ring]
         # The shape map leaves the sliders out, so that they never change the skin.
@@ -63,7 +71,7 @@ class GeometryService:
         return Geometry(
             vertices=skin.vertices,
             shape_map=self._bake(unslid - self._shapes.mean),
-            meshes=tuple(self._mesh(recipe, skin, lod, opening, ring_normals) for lod in options.lods),
+            meshes=tuple(_moved(self._mesh(recipe, skin, lod, opening, ring_normals), origin) for lod in options.lods),
         )
 
     def _mesh(

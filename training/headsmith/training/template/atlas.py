@@ -52,10 +52,11 @@ def with_cone(
     triangles: Int[np.ndarray, "T 3"],
     scale: Float[np.ndarray, " T"],
     weight: Float[np.ndarray, " T"],
+    rim: Int[np.ndarray, " R"],
     fan: Int[np.ndarray, "F 3"],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The first four with a shallow cone across a hole, which stops it from closing or folding over itself."""
-    tip = vertices[np.unique(fan[:, :2])].mean(0) - (0, 0, HOLE_DEPTH_M)
+    tip = vertices[rim].mean(0) - (0, 0, HOLE_DEPTH_M)
     scale, weight = np.r_[scale, [HOLE_SCALE] * len(fan)], np.r_[weight, [HOLE_WEIGHT] * len(fan)]
     return np.r_[vertices, [tip]], np.r_[triangles, fan], scale, weight
 
@@ -73,7 +74,7 @@ def _left_skin(head: Hm08Head, vertices: Float[np.ndarray, "V 3"], skin: Bool[np
     for name in ("socket", "mouth_cavity"):
         rim = head.loop(name)
         fan = np.array([(b, a, len(vertices)) for a, b in sorted(directed) if a in rim and b in rim])
-        vertices, triangles, scale, weight = with_cone(vertices, triangles, scale, weight, fan)
+        vertices, triangles, scale, weight = with_cone(vertices, triangles, scale, weight, rim, fan)
         polygons = np.r_[polygons, fan[:, [0, 1, 2, 2]]]
 
     border = igl.boundary_loop(_halves(polygons))

@@ -16,7 +16,7 @@ from headsmith.training.template.hm08 import Hm08Head
 SMOOTHING_M = (0.001, 0.004)
 """At the lips and lids, and far from them. The units are rounded to 0.1 mm, and crease the cheeks too sharply."""
 SMOOTHING_REACH_M = (0.004, 0.016)
-NOISE_M = 6e-5
+NOISE_M = 1e-4
 STILL_NECK_M = (0.028, 0.07)
 """From the neck ring: no shape moves the skin below the first, and all move it freely above the second."""
 TONGUE_OUT_JAW = 0.35

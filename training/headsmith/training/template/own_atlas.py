@@ -104,7 +104,7 @@ def _flat_skin(
             border = np.roll(loop, -loop.tolist().index(crown))
             continue
         fan = np.c_[np.roll(loop, -1), loop, np.full(len(loop), len(vertices))]
-        vertices, triangles, scale, weight = atlas.with_cone(vertices, triangles, scale, weight, fan)
+        vertices, triangles, scale, weight = atlas.with_cone(vertices, triangles, scale, weight, loop, fan)
     lengths = np.r_[0, np.linalg.norm(np.diff(vertices[[*border, crown]], axis=0), axis=1).cumsum()]
     angles = np.interp(lengths[:-1], lengths[[0, border.tolist().index(throat), -1]], (0, np.pi, 2 * np.pi))
     start = tutte(triangles, len(vertices), border, np.c_[-np.sin(angles), np.cos(angles)] * 0.4 - (0, 0.5))

@@ -113,7 +113,13 @@ def _cavity(
     binding = cover.matrix(cover.nearest(in_flesh[wall]))
     offsets, outward = sparse.eye_array(len(mean), format="csr")[wall] - binding, unit(binding @ cover.normals)
     least = CHEEK_THICKNESS_M * depth[wall]
-    return Cavity(wall, offsets, outward, least, neighbour_mean(template.polygons, len(mean))[wall][:, wall])
+    heights = sum(
+        sparse.kron(sparse.diags_array(along) @ offsets, [axis])
+        for along, axis in zip(outward.T, np.eye(3), strict=True)
+    )
+    return Cavity(
+        wall, sparse.csr_array(heights), outward, least, neighbour_mean(template.polygons, len(mean))[wall][:, wall]
+    )
 
 
 def _blur(template: Template) -> sparse.csr_array:
