@@ -12,6 +12,7 @@ from pydantic import Field, field_validator
 from headsmith.core.cohort import Cohort, Fraction
 from headsmith.core.document import Document
 from headsmith.core.errors import InputError
+from headsmith.core.images import decode_rgba, png_side, read_rgba
 from headsmith.core.streams import stream
 
 TattooSite = Literal[
@@ -32,9 +33,8 @@ TattooSite = Literal[
 MAX_TATTOO_PIXELS = 1024
 """Along the longer side of the image that a recipe holds."""
 MAX_TATTOO_CHARACTERS = 2 * 2**20
-MAX_TATTOO_FILE_BYTES = 64 * 2**20
-MAX_TATTOO_FILE_PIXELS = 10_000
-PNG_START = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"
+PAPER_LEVEL = 235
+"""Lighter pixels hold no ink, so that a scan's off-white paper leaves no rectangle."""
 HAIR_CURLS = {"african": 0.85, "pacific_islander": 0.3, "middle_eastern": 0.1}
 """What an ancestry adds to the default curl. Other names, as in a studio's pack, add none."""
 
@@ -80,25 +80,16 @@ class Tattoo(Document):
 
     def pixels(self) -> UInt8[np.ndarray, "rows columns 3"]:
         """The image as it looks on white paper."""
-        return _on_white(base64.b64decode(self.png_base64), "the recipe's tattoo")
+        return _on_white(decode_rgba(base64.b64decode(self.png_base64), "the recipe's tattoo"))
 
 
 def read_tattoo(path: Path | str, **placement: str | float) -> Tattoo:
-    """A tattoo from a PNG, JPEG or WebP file, scaled down to fit a recipe. `placement` is `site` and `width_mm`."""
+    """A tattoo from an image file, scaled down to fit a recipe. `placement` is `site` and `width_mm`."""
     import cv2  # Recipes are parsed far more often than images, and this import is slow.
 
-    name = f"the tattoo {path}"
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_TATTOO_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}") from None
-    if len(content) > MAX_TATTOO_FILE_BYTES or png_side(content) > MAX_TATTOO_FILE_PIXELS:
-        limits = f"{MAX_TATTOO_FILE_BYTES >> 20} MiB and {MAX_TATTOO_FILE_PIXELS} pixels a side"
-        raise InputError(f"{name} is past the limits of {limits}")
-    image = _on_white(content, name)
-    if image.min() == 255:
-        raise InputError(f"{name} holds no ink: it is all white or transparent")
+    image = _on_white(read_rgba(path, "tattoo"))
+    if image.min() >= PAPER_LEVEL:
+        raise InputError(f"the tattoo {path} holds no ink: it is all white or transparent")
     # Half the limit always fits, even where the image does not compress.
     for side in (MAX_TATTOO_PIXELS, MAX_TATTOO_PIXELS // 2):
         scale = min(1.0, side / max(image.shape[:2]))
@@ -110,25 +101,8 @@ def read_tattoo(path: Path | str, **placement: str | float) -> Tattoo:
     return Tattoo.parse(png_base64=text, **placement)
 
 
-def png_side(content: bytes) -> int:
-    """The longer side that a PNG's header declares, or 0 for anything else."""
-    if not content.startswith(PNG_START):
-        return 0
-    return max(int.from_bytes(content[16:20]), int.from_bytes(content[20:24]))
-
-
-def _on_white(content: bytes, name: str) -> UInt8[np.ndarray, "rows columns 3"]:
-    import cv2
-
-    encoded = np.frombuffer(content, np.uint8)
-    stored = cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED) if content else None
-    if stored is None or stored.dtype.kind != "u":
-        raise InputError(f"{name} is not a whole PNG, JPEG or WebP image")
-    if stored.ndim == 3 and stored.shape[2] == 4:
-        rgba = cv2.cvtColor(cv2.convertScaleAbs(stored, alpha=255 / np.iinfo(stored.dtype).max), cv2.COLOR_BGRA2RGBA)
-        return 255 - cv2.multiply(255 - rgba[..., :3], np.repeat(rgba[..., 3:], 3, axis=2), scale=1 / 255)
-    # Only this mode turns a photograph upright.
-    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
+def _on_white(rgba: UInt8[np.ndarray, "rows columns 4"]) -> UInt8[np.ndarray, "rows columns 3"]:
+    return (255 - (255 - rgba[..., :3]) * rgba[..., 3:].astype(np.uint16) // 255).astype(np.uint8)
 
 
 def draw_details(cohort: Cohort, skin: str, seed: int) -> Details:

@@ -62,7 +62,7 @@ def _scalp(anatomy: Anatomy, recipe: Recipe, uneven: Field, lowered_mm: float) -
     inside_mm = (anatomy["scalp"] - 0.5) * (2 * HAIRLINE_REACH_MM) + 0.9 * uneven + lowered_mm
     inside_mm += (4 - 5 * male) * anatomy["taper"] ** 3
     inside_mm -= (4 * male + 16 * balding) * anatomy["temples"] * smoothstep(1.5, 0.6, stages)
-    spared = stages + 0.012 * uneven - (balding + 0.15 * male - 0.2)
+    spared = stages + 0.012 * uneven - (1.15 * balding + 0.13 * male - 0.2)
     density = smoothstep(-7, 13, inside_mm) * smoothstep(-0.1 - 0.35 * balding, 0.18 + 0.45 * balding, spared)
     return density * anatomy["taper"] * min(1.0, 6 * recipe.details.scalp_hair)
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from jaxtyping import UInt8
 
-from headsmith.core.details import Tattoo, TattooSite
+from headsmith.core.details import PAPER_LEVEL, Tattoo, TattooSite
 from headsmith.core.surface import smoothstep, unit
 from headsmith.rendermap.detail.anatomy import Anatomy, Field
 
@@ -54,7 +54,7 @@ class Ink:
         half_turn = np.arctan2(np.abs(drop), np.hypot(x, y)).clip(1e-3, 1.2)
         unrolled = 2 * half_turn / np.sin(2 * half_turn)
 
-        image = tattoo.pixels()
+        image = cv2.convertScaleAbs(tattoo.pixels(), alpha=255 / PAPER_LEVEL)
         texel_mm = float(anatomy.span_mm.flat[middle]) / size
         width = max(2, round(tattoo.width_mm / texel_mm))
         # A tall, thin image is narrowed until it is no taller than the atlas.
