@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.browser import chromium, studio
 from headsmith.cli.main import run
 from headsmith.orchestrator.processes import ServerProcess, running
 from tests.export.gltf import decode_png
-from tests.studio.browser import chromium, studio
 
 pytestmark = pytest.mark.external
 

@@ -27,6 +27,11 @@ class Lane:
         if self._job:
             self._job.cancel()
 
+    async def finish(self) -> None:
+        """Wait for the job in hand, however it ends."""
+        if self._job:
+            await asyncio.wait([self._job])
+
     def stream(self, recipe: Recipe, options: Options) -> aclosing[AsyncGenerator[Preview | Head]]:
         """`HeadSource.stream`, for use in `async with`."""
 

@@ -28,6 +28,9 @@ IDLE_SECONDS = 1.0
 RETRY_SECONDS = 2.0
 STORAGE_KEY = "headsmith-draft"
 STORAGE_SECONDS = 30.0
+# The fields of a recipe that make no difference to each stage's preview.
+SHAPE_FIELDS = {"features", "identity", "shape_seed"}
+UNSEEN_FIELDS = {"geometry": {"colors", "details", "tattoo"}, "rendermap": SHAPE_FIELDS, "color": SHAPE_FIELDS}
 NEXT_STEP = {"geometry": "Painting the skin…", "rendermap": "Colouring…", "color": "Rigging…"}
 
 
@@ -42,7 +45,7 @@ class Session:
         # Refinements have a lane of their own, so that an edit never waits for one to stop.
         self._urgent, self._idle = Lane(source), Lane(source)
         self._edit = 0
-        self._painted: Recipe | None = None
+        self._worn: dict[str, dict[str, Any]] = {}
         self._refined = False
         self._client.on_delete(self._cancel)
 
@@ -140,20 +143,27 @@ class Session:
             return
 
     async def _sculpt(self, recipe: Recipe) -> None:
+        self._worn.clear()
         async with self._urgent.stream(recipe, DRAGGING) as results:
             self.viewer.show(self._edit, await anext(results))
 
     async def _build(self) -> None:
+        """Previews are coarse, so each goes on the head only where the edit has changed what it shows."""
         self.viewer.status.text = "Sculpting…"
+        wanted = {stage: self.recipe.model_dump(exclude=fields) for stage, fields in UNSEEN_FIELDS.items()}
+        self._worn = {stage: fields for stage, fields in self._worn.items() if fields == wanted[stage]}
         async with self._urgent.stream(self.recipe, QUICK) as results:
             async for result in results:
-                self.viewer.show(self._edit, result, repaint=self._skin() != self._painted)
-                if not isinstance(result, Head):
+                if isinstance(result, Head):
+                    self.viewer.show(self._edit, result)
+                else:
+                    self.viewer.show(self._edit, result, on_head=result.stage not in self._worn)
                     self.viewer.status.text = NEXT_STEP[result.stage]
-        self._painted = self._skin()
+        self._worn = wanted
         self.wake(IDLE_SECONDS)
 
     async def _refine(self, after_seconds: float) -> None:
+        await self._urgent.finish()
         await asyncio.sleep(after_seconds)
         if not self._refined:
             self.viewer.status.text = "Adding fine detail…"
@@ -161,7 +171,3 @@ class Session:
             self._refined, self.viewer.status.text = True, ""
         for work in self.on_idle:
             await work(self._idle)
-
-    def _skin(self) -> Recipe:
-        """The recipe without its shape."""
-        return self.recipe.model_copy(update={"features": {}, "identity": (), "shape_seed": 0})

@@ -50,6 +50,13 @@ function lamps() {
   return new THREE.Group().add(key, rim);
 }
 
+// Shadows and reflections are most of the time that a frame takes with no GPU. `?light=rich` or `plain` decides instead.
+function wantsPlainLight(gl) {
+  const asked = new URLSearchParams(location.search).get("light");
+  const driver = gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+  return asked ? asked === "plain" : /swiftshader|llvmpipe|basic render/i.test(driver);
+}
+
 function textures(material) {
   return Object.values(material).filter((value) => value?.isTexture);
 }
@@ -112,8 +119,12 @@ class Booth {
 
   constructor(canvas) {
     this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true, alpha: true });
-    this.renderer.shadowMap.enabled = true;
-    this.scene.environment = room(this.renderer);
+    if (wantsPlainLight(this.renderer.getContext())) {
+      this.lamps.add(new THREE.HemisphereLight(0xf2f4ff, 0x8a8078, 0.95));
+    } else {
+      this.renderer.shadowMap.enabled = true;
+      this.scene.environment = room(this.renderer);
+    }
   }
 
   resize(columns, rows) {
@@ -154,8 +165,11 @@ export default {
     draw() {
       this.head.pose(this.weights);
       this.booth.draw();
+      Object.assign(this.$el.dataset, this.pending);
+      this.pending = {};
     },
 
+    // However many changes arrive while a slow frame is being drawn, they cost one more frame.
     invalidate() {
       this.frame ??= requestAnimationFrame(() => {
         this.frame = null;
@@ -169,12 +183,10 @@ export default {
       this.queue = this.queue
         .then(async () => {
           const loaded = await loading;
-          // The browser holds this back while earlier frames are still being drawn.
-          await new Promise(requestAnimationFrame);
           if (edit !== this.latestEdit) return;
           apply(loaded);
-          this.draw();
-          Object.assign(this.$el.dataset, { edit, stage });
+          this.pending = { edit, stage };
+          this.invalidate();
         })
         .catch(console.error);
     },
@@ -232,9 +244,9 @@ export default {
         const share = THREE.MathUtils.smoothstep(performance.now() - started, 0, EASE_MS);
         const mix = (name) => [name, THREE.MathUtils.lerp(from[name] ?? 0, goal[name] ?? 0, share)];
         this.weights = Object.fromEntries(Object.keys({ ...from, ...goal }).map(mix));
-        this.draw();
+        this.invalidate();
         if (share < 1) this.easing = requestAnimationFrame(step);
-        else this.$el.dataset.pose = Object.keys(goal);
+        else this.pending = { ...this.pending, pose: Object.keys(goal) };
       };
       cancelAnimationFrame(this.easing);
       this.easing = requestAnimationFrame(step);

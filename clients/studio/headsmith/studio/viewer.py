@@ -35,15 +35,15 @@ class Viewer:
             self.status = ui.label().classes("status")
             self._problem = ui.label().classes("problem").props("role=alert")
 
-    def show(self, edit: int, result: Preview | Head, *, repaint: bool = True, stage: str = "quick") -> None:
-        """Show a stage's result. Small previews of the maps go on the head only if it has to be repainted."""
+    def show(self, edit: int, result: Preview | Head, *, on_head: bool = True, stage: str = "quick") -> None:
+        """Show a stage's result among the maps, and on the head unless that already wears something as good."""
         files = result.files
         maps = {name: self._shelf.put(f"{name}.png", files[f"{name}.png"]) for name in MAPS if f"{name}.png" in files}
         if isinstance(result, Head):
             self.canvas.run_method("showMesh", edit, stage, self._shelf.put("head.glb", files["head.glb"]))
-        elif result.stage == "geometry":
+        elif on_head and result.stage == "geometry":
             self.canvas.run_method("showMesh", edit, result.stage, self._shelf.put("head.glb", files[GEOMETRY_FILE]))
-        elif repaint:
+        elif on_head:
             slots = {slot: maps[name] for name, slot in SLOTS.items() if name in maps}
             self.canvas.run_method("showMaps", edit, result.stage, slots)
         self._map_addresses |= maps

@@ -1,0 +1,64 @@
+"""The time from a slider's release to the first picture that shows it, and to the finished head, in headless Chromium.
+
+    python -m benchmarks.studio_latency [--repeats 5] [--light plain|rich]
+
+Each slider is pressed and let go at once, so dragging gives no head start. A picture counts once its pixels can be read
+back. "Busy" edits come while the studio is still refining the last head; "idle" ones come after it has finished.
+"""
+
+import argparse
+import statistics
+import time
+
+from benchmarks.browser import Tab, chromium, studio
+
+WINDOW = 1280, 720
+SLIDERS = {"Age": "Person", "Nose width": "Face", "Freckles": "Skin"}
+BUSY_AFTER_SECONDS = 1.5
+RECORDER = """viewer => {
+    const gl = viewer.querySelector("canvas").getContext("webgl2");
+    addEventListener("mouseup", (event) => Object.assign(window, { released: event.timeStamp, pictures: [] }), true);
+    new MutationObserver(() => {
+        gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+        window.pictures?.push({ edit: +viewer.dataset.edit, seconds: (performance.now() - released) / 1000 });
+    }).observe(viewer, { attributeFilter: ["data-stage"] });
+}"""
+
+
+def wait_until_idle(tab: Tab) -> None:
+    tab.wait_for_picture(0, ["full"])
+    tab.page.wait_for_selector(".tiles .stale", state="detached")
+
+
+def measure(tab: Tab, slider: str, share: float) -> tuple[float, float]:
+    with tab.editing():
+        tab.slide(slider, share)
+    seconds = [each["seconds"] for each in tab.page.evaluate("pictures") if each["edit"] == tab.edit]
+    return seconds[0], seconds[-1]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--light", choices=("plain", "rich"), help="By default, plain where there is no GPU.")
+    parser.add_argument("--seed", type=int, default=3)
+    arguments = parser.parse_args()
+
+    with studio(f"--seed={arguments.seed}") as address, chromium(*WINDOW) as tab:
+        tab.open(f"{address}/?light={arguments.light or ''}")
+        tab.viewer.evaluate(RECORDER)
+        print("| Slider | Studio | First picture, median | Slowest | Finished head, median |\n|" + " --- |" * 5)
+        for slider, panel in SLIDERS.items():
+            tab.panel(panel)
+            for state, offset in (("idle", 0.0), ("busy", 0.1)):
+                times = []
+                for repeat in range(arguments.repeats):
+                    wait_until_idle(tab) if state == "idle" else time.sleep(BUSY_AFTER_SECONDS)
+                    times.append(measure(tab, slider, offset + (0.15, 0.75)[repeat % 2]))
+                first, finished = zip(*times, strict=True)
+                figures = statistics.median(first), max(first), statistics.median(finished)
+                print(f"| {slider} | {state} |" + "".join(f" {each:.2f} s |" for each in figures), flush=True)
+
+
+if __name__ == "__main__":
+    main()
