@@ -10,13 +10,13 @@ from headsmith.core.surface import unit
 from headsmith.geometry.lips import across
 from headsmith.geometry.stored import Stored
 
-OPENING_RANGE_M = (0.0066, 0.0102)
+OPENING_RANGE_M = (0.0066, 0.0098)
 """Between the lids, over the pupil. The iris is about 12 mm across, so a wider eye would stare."""
 LEAST_OPENING_SLOPE = 0.2
 """The lids part by at least this much for each unit of distance from the nearer corner."""
 UPPER_LID_SHARE = 0.7
 """Of a change to the opening."""
-PUPIL_HEIGHT = 0.585
+PUPIL_HEIGHT = 0.605
 """From the lower lid to the upper, which so covers the top of the iris."""
 PUPIL_PLACE = (0.45, 0.5)
 """From the inner corner to the outer."""

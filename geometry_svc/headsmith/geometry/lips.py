@@ -10,9 +10,10 @@ from headsmith.geometry.stored import Stored
 
 OVERLAP_M = 0.0003
 """The upper lip sinks this far into the lower, so that no LOD shows a crack between them."""
-UNDERSIDE_SLOPE = 0.35
+TAPER_EXPONENT = 0.35
+UNDERSIDE_SLOPE = 0.4
 UNDERSIDE_DEPTH_M = 0.005
-"""The upper lip's underside rises to the front, so a lower lip that stands ahead of it has further to go."""
+"""Each lip curves away from its line, so where one stands ahead of the other they have further to go."""
 
 
 def across(
@@ -38,12 +39,12 @@ class Lips(Stored):
         upper_x, lower_x = self.upper_places, self.lower_places
         upper_y, lower_y = vertices[self.upper, 1], vertices[self.lower, 1]
         ahead = vertices[self.lower, 2] - across(lower_x, upper_x, vertices[self.upper, 2])
-        lower_y = lower_y - UNDERSIDE_SLOPE * ahead.clip(0, UNDERSIDE_DEPTH_M)
+        lower_y = lower_y - UNDERSIDE_SLOPE * abs(ahead).clip(0, UNDERSIDE_DEPTH_M)
         lower_rise = (across(lower_x, upper_x, upper_y) - lower_y) / 2
         if only_overlap:
             lower_rise = np.minimum(lower_rise, 0)
         lower_rise[[0, -1]] = 0
-        taper = np.sin(np.pi * (upper_x - upper_x[0]) / (upper_x[-1] - upper_x[0])).clip(0) ** 0.5
+        taper = np.sin(np.pi * (upper_x - upper_x[0]) / (upper_x[-1] - upper_x[0])).clip(0) ** TAPER_EXPONENT
         upper_rise = across(upper_x, lower_x, lower_y + lower_rise) - upper_y - OVERLAP_M * taper
         if only_overlap:
             upper_rise = np.maximum(upper_rise, 0)

@@ -19,6 +19,7 @@ POSES = (("eyeBlinkLeft", "eyeBlinkRight", "jawOpen"), ("mouthSmileLeft", "mouth
 POSE_WEIGHT = 0.4
 IMPORTANCE = {"face": 3.0, "nose": 3.0, "lips": 4.0, "eyelids": 5.0, "ears": -0.6, "mouth_interior": -0.97}
 LINES = ("upper_lip", "lower_lip", "upper_lid", "lower_lid", "upper_lashes", "lower_lashes")
+LIP_STATIONS = (0.07, 0.25, 0.5, 0.75, 0.93)
 KEPT_CLEARANCE = 0.55
 """How much of its ends' clearance from the eyeball the middle of a lid's edge keeps, open and shut."""
 MARGIN_DIP_M = 0.0005
@@ -45,8 +46,13 @@ def _decimator(template: Template, rig: Rig, skin: RiggedSkin) -> Decimator:
         return bool((middles >= least[triangles] + least[following]).all())
 
     lines = [path for name, path in template.paths.items() if name.startswith(LINES)]
-    corners = [template.landmarks[f"mouth_corner_{side}"] for side in ("left", "right")]
-    locked = np.r_[template.paths["neck_ring"], corners]
+    # Both lips keep vertices at the same places, or they would part.
+    upper, lower = rig.lips.upper_places, rig.lips.lower_places
+    stations = abs(lower[:, None] - np.interp(LIP_STATIONS, (0, 1), lower[[0, -1]])).argmin(0)
+    opposite = abs(upper[:, None] - lower[stations]).argmin(0)
+    locked = np.r_[
+        template.paths["neck_ring"], rig.lips.lower[stations], rig.lips.upper[opposite], rig.lips.upper[[0, -1]]
+    ]
     features = np.c_[rest, *(POSE_WEIGHT * pose for pose in poses)]
     return Decimator(template, features, importance, locked, lines, above_eyeballs)
 
