@@ -18,7 +18,7 @@ lint: dev
 	$(BIN)/python protos/generate.py --check
 
 benchmark: dev
-	$(BIN)/python benchmarks/speed.py $(ARGS)
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/python -m benchmarks.speed $(ARGS)
 
 dev: .venv/.dev
 

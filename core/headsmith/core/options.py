@@ -26,4 +26,4 @@ class Options(Document):
     share_parts: bool = False
     """Refer to eye, teeth and lash textures in `../shared/` instead of embedding them."""
     neck_ring: tuple[tuple[float, float, float], ...] = Field(default=(), max_length=MAX_RING_POINTS)
-    """The opening of a studio's body, in order around it and in the head's frame, to conform the neck to."""
+    """The opening of a studio's body, in order around it. The head moves onto that body, and its neck conforms."""

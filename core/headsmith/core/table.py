@@ -78,7 +78,8 @@ def _rows(text: str, separator: str, source: str, *, strict: bool) -> Iterator[t
     line = 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
+            # Pasted text may bring its Markdown fence along.
+            if any(cell.strip() not in ("", "```") for cell in cells):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

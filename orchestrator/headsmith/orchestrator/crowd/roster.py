@@ -11,7 +11,8 @@ from headsmith.core.resolve import check_controls
 from headsmith.core.table import parse_table
 
 MAX_NAME_BYTES = 120
-REMARKS = re.compile(r"notes?|comments?|description|#.*")
+REMARKS = re.compile(r"notes?|comments?|remarks?|description|#.*")
+TOTALS = ("total", "totals", "grand total")
 # What a crowd's folder holds besides its heads, and the names that Windows keeps for devices.
 TAKEN_NAMES = re.compile(r"shared|cast\.json|sheet(_\d+)?\.png|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
@@ -21,6 +22,10 @@ def read_roster(text: str, source: str, manifest: Manifest, most_rows: int) -> d
     rows = parse_table(text, source)
     if not 1 <= len(rows) <= most_rows:
         raise InputError(f"{source} has {len(rows)} rows below its header: it must have from 1 to {most_rows}")
+    if rows[-1].cells.get("name", "").casefold() in TOTALS:
+        raise InputError(
+            f"{source} line {rows[-1].line} looks like a row of totals: delete it, or move it up if it is not"
+        )
     members: dict[str, Controls] = {}
     lines: dict[str, int] = {}
     for row in rows:
