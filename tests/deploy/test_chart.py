@@ -88,6 +88,19 @@ def test_a_cluster_with_no_gpu_and_its_own_mesh_needs_no_triton_and_no_secrets(c
     ]
 
 
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"color": {"tolerations": [{"operater": "Exists"}]}}, "operater"),
+        ({"pack": {"volume": {"hostPath": {"path": "/packs"}}}}, "restricted volume types"),
+    ],
+    ids=["misspelt", "unrestricted"],
+)
+def test_these_checks_catch_an_unknown_field_and_a_pod_that_is_not_restricted(cluster, values, words, request):
+    with pytest.raises(AssertionError, match=words):
+        cluster.install(request.node.callspec.id, security={"insecure": True}, **values)
+
+
 def test_the_operators_objects_carry_the_rules_and_a_studios_own_secrets_are_used():
     settings = (
         "monitoring.operator=true,monitoring.labels.release=ours,security.tlsSecret=issued,security.tokenSecret=vault"

@@ -88,7 +88,7 @@ def core(request):
     return request.getfixturevalue(f"{request.param}_core")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def address(pack):
     """Of a live `headsmith serve`."""
     with running(server := ServerProcess.headsmith("all", pack)):
