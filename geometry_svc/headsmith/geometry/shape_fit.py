@@ -11,8 +11,9 @@ from headsmith.core.errors import InputError
 from headsmith.core.recipe import MAX_DEVIATIONS
 from headsmith.geometry.cohort_terms import MIDDLE_YEARS, SPAN_YEARS, cohort_terms
 
-FACE_NOISE_METRES = 4e-5
+FACE_NOISE_METRES = 1e-5
 """The RMS distance on the face that costs as much as one standard deviation of one mode."""
+WRAP_NOISE_METRES = 4e-5
 OFF_FACE_WEIGHT = 0.15
 """How much the rest of the head counts in all, beside the face."""
 SLIDING_WEIGHT = 0.3
@@ -68,13 +69,13 @@ def fit_shape(
         raise InputError(f"vertices must have the shape {mean.shape}, not {vertices.shape}")
     weights = trust * (face_weights + OFF_FACE_WEIGHT / len(mean))
     rotation, translation = rigid_motion(mean, vertices, weights)
-    facing = None if normals is None else normals @ rotation
+    facing, noise = (None, FACE_NOISE_METRES) if normals is None else (normals @ rotation, WRAP_NOISE_METRES)
 
     def whiten(offsets: Float[np.ndarray, "D V 3"]) -> Float[np.ndarray, "D 3*V"]:
         if facing is not None:
             across = (offsets * facing).sum(-1, keepdims=True) * facing
             offsets = across + SLIDING_WEIGHT * (offsets - across)
-        return np.asarray(offsets * np.sqrt(weights)[:, None] / FACE_NOISE_METRES).reshape(len(offsets), -1)
+        return np.asarray(offsets * np.sqrt(weights)[:, None] / noise).reshape(len(offsets), -1)
 
     free, offered = whiten(np.concatenate([modes, rigid_directions(mean)])), whiten(cohorts)
     precision = free @ free.T + np.diag(np.r_[np.ones(len(modes)), np.zeros(6)])

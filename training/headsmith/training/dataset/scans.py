@@ -56,7 +56,13 @@ def build_scan_dataset(
     _check_count(len(scans))
     basis, template = ShapeBasis.load(pack), Template.load(pack)
     prior = Prior.of(template, basis)
-    shared = None if topology == "pack" else _shared_topology(scans, prior, required=topology == "own")
+    try:
+        shared = None if topology == "pack" else _shared_topology(scans, prior)
+    except InputError as error:
+        if topology == "own":
+            raise
+        shared = None
+        progress.notice(f"each scan is wrapped with the pack's topology, since {error}")
     if shared is None:
         heads = _wrapped_heads(scans, prior, AtlasBaker(template, resolution), keep_going, progress)
     else:
@@ -84,24 +90,14 @@ def _check_count(count: int) -> None:
         raise InputError(f"a data set needs at least {LEAST_HEADS} heads; this has {count}")
 
 
-def _shared_topology(scans: Sequence[LabelledScan], prior: Prior, *, required: bool) -> SharedTopology | None:
-    try:
-        first = read_mesh(scans[0].mesh)
-        shapes = [first.vertices]
-        for labelled in scans[1:]:
-            if not same_layout(first, scan := read_mesh(labelled.mesh)):
-                raise InputError(f"{labelled.mesh} has other polygons or UVs than {scans[0].mesh}")
-            shapes.append(scan.vertices)
-    except InputError:
-        if required:
-            raise
-        return None
-    try:
-        return share_topology(prior, first, shapes, scans[0].mesh)
-    except InputError as error:
-        raise InputError(
-            f"{error} (the scans share one topology; to wrap them instead, give --topology pack)"
-        ) from None
+def _shared_topology(scans: Sequence[LabelledScan], prior: Prior) -> SharedTopology:
+    first = read_mesh(scans[0].mesh)
+    shapes = [first.vertices]
+    for labelled in scans[1:]:
+        if not same_layout(first, scan := read_mesh(labelled.mesh)):
+            raise InputError(f"{labelled.mesh} has other polygons or UVs than {scans[0].mesh}")
+        shapes.append(scan.vertices)
+    return share_topology(prior, first, shapes, scans[0].mesh)
 
 
 def _wrapped_heads(

@@ -9,14 +9,16 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float, Int
 
+from headsmith.core.errors import InputError
+from headsmith.core.pack import Pack
 from headsmith.core.scan import Scan
 from headsmith.core.template import Template
 from headsmith.geometry.shape_fit import rigid_motion
-from headsmith.training import template as templates
 from headsmith.training.registration.pose import pose_from_points
 from headsmith.training.registration.prior import Prior
 from headsmith.training.registration.register import WELD_SHARE, register, register_file
 from headsmith.training.registration.surface import Surface, weld
+from headsmith.training.template import carry_over
 
 UV_TOLERANCE = 1e-4
 ON_FACE_METRES = 0.002
@@ -80,6 +82,8 @@ def share_topology(
     mean = np.mean(heads, axis=0)
     if np.array_equal(layout.polygons, prior.template.polygons):
         return SharedTopology(prior.template, np.array(heads), Surface(mean, prior.template.triangles), layout.polygons)
+    if not np.array_equal(prior.template.polygons, Template.load(Pack.open()).polygons):
+        raise InputError("a new topology can only be carried over from the default one: leave out --pack")
     polygons = weld(mean, float(np.ptp(mean, axis=0).max()) * WELD_SHARE)[layout.polygons]
     wrapped = register(prior, Scan(mean, polygons))
     vertices = wrapped.pose.to_mesh(wrapped.vertices)
@@ -88,7 +92,7 @@ def share_topology(
         backwards = np.where(polygons[:, 2:3] == polygons[:, 3:], [2, 1, 0, 0], [3, 2, 1, 0])
         facing = np.take_along_axis(polygons, backwards, 1)
         corner_uvs = None if corner_uvs is None else np.take_along_axis(corner_uvs, backwards[..., None], 1)
-    template, kept = templates.carry_over(vertices, mean, facing, corner_uvs)
+    template, kept = carry_over(vertices, mean, facing, corner_uvs)
     numbers = np.full(len(mean), -1)
     numbers[kept] = np.arange(len(kept))
     return SharedTopology(

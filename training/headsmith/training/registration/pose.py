@@ -26,7 +26,9 @@ ROLLS = 10
 RACE = ((400, 60, 2), (100, 60, 4), (16, 200, 8), (3, 500, 12))
 """For each heat: the guesses that run, the points of the face that they are judged on, and their steps."""
 FAR_METRES = 0.012
-CONVINCING_METRES = 0.0034
+CONVINCING_METRES = 0.0038
+HOPELESS_METRES = 0.0055
+"""Heads score 2.5 to 3.5 mm; an egg scores 5.7, and a body without its head 8."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,21 +72,20 @@ def pose_from_points(source: Float[np.ndarray, "N 3"], target: Float[np.ndarray,
     return Pose(float(scale), rotation, end - scale * rotation @ start)
 
 
-def find_pose(mesh: Surface, face: Float[np.ndarray, "N 3"], face_normals: Float[np.ndarray, "N 3"]) -> Pose:
-    """The best place for a face, given as points in shuffled order. Common units are tried before any other size."""
+def find_pose(mesh: Surface, face: Float[np.ndarray, "N 3"], face_normals: Float[np.ndarray, "N 3"]) -> Pose | None:
+    """The best place, if any, for a face given as points in shuffled order. Common units are tried first."""
     spread = mesh.points(mesh.sample(2000))
     span = 2 * float(np.linalg.norm(np.quantile(np.abs(spread - spread.mean(0)), 0.99, axis=0)))
     common = [metres for metres in METRES_PER_UNIT.values() if SPAN_METRES[0] < span * metres < SPAN_METRES[1]]
     others = np.exp(np.arange(*np.log(SPAN_METRES), np.log(SPAN_STEP))) * SPAN_STEP / span
-    best: tuple[float, Pose] | None = None
+    least, best = HOPELESS_METRES, None
     for metres in [*sorted(common), *others.tolist()]:
         error, pose = _search(mesh, metres, face, face_normals)
-        if best is None or error < best[0]:
-            best = error, pose
+        if error < least:
+            least, best = error, pose
         if error < CONVINCING_METRES:
             break
-    assert best is not None
-    return best[1]
+    return best
 
 
 def _search(

@@ -26,10 +26,11 @@ SKIN_PIECE_SHARE = 0.06
 """A loose piece that is nearest to less of the head than this is an eyeball, a tooth, a lash or a lock of hair."""
 REACH_METRES = 0.06
 HEAD_METRES = 0.0016
-"""On a head, the most likely face lies nearer than this over `HEAD_SHARE` of its area..."""
-HEAD_SHARE = 0.75
-LEAST_RELIEF = 0.6
-"""...and keeps at least this much of the mean face's relief, which a ball or a box irons out."""
+HEAD_SHARE = 0.7
+"""On a head, the most likely face lies within `HEAD_METRES` over this much of its area."""
+STRANGEST_METRES = 0.008
+"""RMS from the mean face. Heads lie within 5 mm; eggs and lumps beyond 9."""
+NO_FACE = "it is not a head: no face was found in it (if it is one, give landmarks)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +71,10 @@ def register(prior: Prior, scan: Scan, landmarks: Mapping[str, Float[np.ndarray,
         pose = pose_from_points(prior.mean[list(marked)], np.array(list(marked.values())))
         if not pose.scale > 0:
             raise InputError("its landmarks are all in one place")
+    elif found := find_pose(mesh, *prior.face_samples):
+        pose = found
     else:
-        pose = find_pose(mesh, *prior.face_samples)
+        raise InputError(NO_FACE)
     placed = pose.from_mesh(scan.vertices)
     kept = _skin(prior, placed, triangles)
     skin = Surface(placed, triangles[kept])
@@ -80,7 +83,7 @@ def register(prior: Prior, scan: Scan, landmarks: Mapping[str, Float[np.ndarray,
     skin = Surface(placed, skin.triangles[:, ::-1]) if reversed_ else skin
     guides = {vertex: pose.from_mesh(point) for vertex, point in marked.items()}
     likely = fit_prior(prior, skin, guides)
-    _check_head(prior, likely, skin)
+    _check_head(prior, likely, skin, vouched=len(marked) >= LEAST_LANDMARKS)
     wrapped = wrap(prior, skin, likely, guides)
 
     weights = face_weights(prior.template, prior.mean)
@@ -122,7 +125,7 @@ def _skin(prior: Prior, vertices: Float[np.ndarray, "N 3"], triangles: Int[np.nd
     low, high = prior.mean.min(0) - REACH_METRES, prior.mean.max(0) + REACH_METRES
     near = np.flatnonzero(((vertices > low) & (vertices < high)).all(1)[triangles].any(1))
     if len(near) < LEAST_TRIANGLES:
-        raise InputError("it is not a head: no face was found in it")
+        raise InputError(NO_FACE)
     labels = pieces(triangles[near])
     mesh = Surface(vertices, triangles[near])
     probes = prior.surface.points(prior.surface.sample(1500, prior.exposed[prior.template.triangles].min(1)))
@@ -131,12 +134,12 @@ def _skin(prior: Prior, vertices: Float[np.ndarray, "N 3"], triangles: Int[np.nd
     return near[large[labels]] if shares[large].sum() > 0.5 else near
 
 
-def _check_head(prior: Prior, likely: Float[np.ndarray, "V 3"], skin: Surface) -> None:
+def _check_head(prior: Prior, likely: Float[np.ndarray, "V 3"], skin: Surface, *, vouched: bool) -> None:
+    """The prior can stretch over almost any lump, but only by ceasing to be a face."""
     weights = face_weights(prior.template, prior.mean)
-    near = float(weights @ (skin.distances(likely) < HEAD_METRES))
-    feet = skin.points(skin.nearest(likely))
-    rotation, _ = rigid_motion(prior.mean, likely, weights)
-    ours, theirs = (points - prior.softened(points, 40) for points in (prior.mean @ rotation.T, feet))
-    relief = float(weights @ (ours * theirs).sum(1) / (weights @ (ours * ours).sum(1)))
-    if near < HEAD_SHARE or relief < LEAST_RELIEF:
-        raise InputError("it is not a head: no face was found in it (if it is one, give landmarks)")
+    pose = pose_from_points(prior.mean[weights > 0], likely[weights > 0])
+    strangeness = np.sqrt(weights @ ((pose.from_mesh(likely) - prior.mean) ** 2).sum(1))
+    if weights @ (skin.distances(likely) < HEAD_METRES) < HEAD_SHARE or (
+        strangeness > STRANGEST_METRES and not vouched
+    ):
+        raise InputError("it is not a head, or its landmarks are wrong" if vouched else NO_FACE)

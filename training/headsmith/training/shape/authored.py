@@ -13,55 +13,92 @@ Millimetres = tuple[float, float, float]
 Swell = tuple[Millimetres, Millimetres, float, float]
 
 # People being scanned stare a little, and set their mouths.
-AT_EASE_TARGETS = {"mouth/mouth-angles:down|up": 0.25, "eyes/*-eye-height2": -0.08}
+AT_EASE_TARGETS = {
+    "mouth/mouth-angles:down|up": 0.5,
+    "mouth/mouth-scale-horiz": 0.12,
+    "eyes/*-eye-height2": -0.45,
+    "eyes/*-eye-corner1:down|up": 0.25,
+}
 EXPRESSION_TARGETS = ("mouth/mouth-angles:down|up", "eyes/*-eye-height2")
 
 # One standard deviation each. Taking gender and age out of ICT's modes takes most of the build with them.
 BUILD_TARGETS = (
-    {"head/head-fat": 0.33, "neck/neck-double": 0.2, "neck/measure-neck-circ": 0.14, "cheek/*-cheek-volume": 0.08},
+    {"head/head-fat": 0.28, "neck/neck-double": 0.18, "neck/measure-neck-circ": 0.16, "cheek/*-cheek-volume": 0.06},
     {"head/head-scale-horiz": 0.07},
     {"head/head-scale-vert": 0.07},
     {"chin/chin-bones": 0.22},
 )
 
-# From a woman to a man, beyond what the sources agree on. A bald head has no hair to tell them apart by.
-MALE_TARGETS = {
-    "eyebrows/eyebrows-trans:backward|forward": 0.25,
-    "eyebrows/eyebrows-trans:down|up": -0.2,
-    "chin/chin-width": 0.3,
-    "chin/chin-bones": 0.2,
-    "mouth/mouth-upperlip-volume": -0.15,
-    "mouth/mouth-lowerlip-volume": -0.15,
-    "nose/nose-scale-horiz": 0.12,
+# What each gender has beyond what the sources agree on. A bald head has no hair to tell them apart by.
+FEMALE_TARGETS = {
+    "eyebrows/eyebrows-trans:backward|forward": -0.35,
+    "eyebrows/eyebrows-trans:down|up": 0.15,
+    "forehead/forehead-trans:backward|forward": 0.15,
+    "chin/chin-width": -0.4,
+    "chin/chin-bones": -0.3,
+    "chin/chin-height": -0.15,
+    "cheek/*-cheek-bones": 0.08,
+    "cheek/*-cheek-inner": 0.25,
+    "nose/nose-scale-depth": -0.15,
+    "nose/nose-scale-horiz": -0.1,
+    "nose/nose-scale-vert": -0.1,
+    "nose/nose-point:down|up": 0.12,
+    "nose/nose-hump": -0.15,
+    "mouth/mouth-upperlip-volume": 0.3,
+    "mouth/mouth-lowerlip-volume": 0.25,
+    "mouth/mouth-upperlip-height": 0.15,
+    "mouth/mouth-trans:down|up": 0.06,
+    "mouth/mouth-cupidsbow": 0.2,
+    "eyes/*-eye-scale": 0.1,
+    "eyes/*-eye-corner1:down|up": 0.12,
+    "ears/*-ear-scale": -0.2,
+    "ears/*-ear-wing": -0.25,
 }
+FEMALE_SWELLS: tuple[Swell, ...] = (
+    ((39, -32, 12), (15, 13, 16), 1.5, 0.3),  # the apple of the cheek
+    ((0, 52, 14), (28, 20, 25), 1.5, 0.0),  # a rounder forehead
+    ((0, 14, 24), (16, 8, 14), -0.8, 0.0),  # the glabella
+    ((55, -82, -45), (14, 18, 22), -2.0, 1.0),  # the angle of the jaw
+)
+MALE_TARGETS = {
+    "mouth/mouth-angles:down|up": 0.12,
+    "eyebrows/eyebrows-trans:backward|forward": 0.1,
+    "eyebrows/eyebrows-trans:down|up": -0.08,
+    "chin/chin-width": 0.15,
+    "chin/chin-bones": 0.1,
+    "ears/*-ear-wing": -0.15,
+    "ears/*-ear-scale": -0.1,
+}
+NECK_GIRTHS = (-0.2, 0.15)
+"""A woman's and a man's, on the target of that name."""
 MALE_SWELLS: tuple[Swell, ...] = (((0, -135, -38), (9, 10, 20), 3.0, 0.0),)
 
 # Over 45 years, at an even pace.
 STEADY_TARGETS = {
-    "mouth/mouth-upperlip-volume": -0.3,
+    "mouth/mouth-upperlip-volume": -0.2,
     "mouth/mouth-lowerlip-volume": -0.25,
-    "mouth/mouth-upperlip-height": -0.2,
+    "mouth/mouth-upperlip-height": -0.12,
     "mouth/mouth-lowerlip-height": -0.15,
     "mouth/mouth-trans:down|up": -0.08,
-    "ears/*-ear-scale-vert": 0.2,
+    "ears/*-ear-scale-vert": 0.12,
     "ears/*-ear-lobe": 0.25,
     "nose/nose-point:down|up": -0.25,
     "nose/nose-volume": 0.15,
     "nose/nose-scale-horiz": 0.15,
-    "eyes/*-eye-height2": -0.15,
+    "eyes/*-eye-height2": -0.45,
     "neck/neck-double": 0.2,
 }
 STEADY_SWELLS: tuple[Swell, ...] = (
-    ((43, -88, -8), (13, 15, 22), 1.5, -1.6),  # jowl
-    ((31, -46, 17), (9, 13, 14), 1.3, -1.0),  # the pad beside the nose
+    ((43, -88, -8), (13, 15, 22), 2.0, -2.0),  # jowl
+    ((31, -46, 17), (9, 13, 14), 1.7, -1.2),  # the pad beside the nose
     ((33, -15, 12), (12, 4.5, 12), 0.9, 0.0),  # eye bag
     ((27, -22, 14), (13, 4, 12), -0.8, 0.0),  # tear trough
-    ((41, 10, 9), (10, 5, 12), 0.5, -1.0),  # the hood of the upper lid
+    ((41, 10, 9), (11, 5, 12), 0.8, -1.3),  # the hood of the upper lid
 )
 # More of it from 40 on, growing with the square of the years.
 LATE_TARGETS = {
     "mouth/mouth-angles:down|up": -0.1,
-    "mouth/mouth-upperlip-volume": -0.15,
+    "eyes/*-eye-height2": -0.1,
     "eyes/*-eye-bag": 0.4,
     "eyes/*-eye-eyefold:down|up": -0.25,
     "eyes/*-eye-corner1:down|up": -0.15,
@@ -81,9 +118,14 @@ LATE_SWELLS: tuple[Swell, ...] = (
 )
 GENDERED_TARGETS = {
     "ears/*-ear-scale": 0.15,
-    "nose/nose-volume": 0.15,
-    "mouth/mouth-upperlip-volume": -0.1,
-    "eyebrows/eyebrows-trans:down|up": -0.15,
+    "nose/nose-volume": 0.25,
+    "nose/nose-scale-horiz": 0.15,
+    "mouth/mouth-upperlip-volume": -0.15,
+    "eyebrows/eyebrows-trans:down|up": -0.25,
+    "eyebrows/eyebrows-trans:backward|forward": 0.2,
+    "cheek/*-cheek-inner": -0.3,
+    "chin/chin-width": 0.3,
+    "chin/chin-bones": 0.3,
 }
 MAKEHUMAN_AGEING = 0.5
 """The share of MakeHuman's change from 25 to 90 years that the steady term takes."""
@@ -101,8 +143,14 @@ def swells(prior: Prior, table: tuple[Swell, ...]) -> Float[np.ndarray, "V 3"]:
     return prior.smoothed(offsets[None] * smoothstep(0.3, 0, delicate)[:, None], prior.exposed, 0.05)[0]
 
 
-def masculine(prior: Prior, head: Hm08Head) -> Float[np.ndarray, "V 3"]:
-    return blend_targets(head, MALE_TARGETS) + swells(prior, MALE_SWELLS)
+def genders(prior: Prior, head: Hm08Head) -> Float[np.ndarray, "2 V 3"]:
+    """A woman's offset and a man's."""
+    tables = ((FEMALE_TARGETS, FEMALE_SWELLS), (MALE_TARGETS, MALE_SWELLS))
+    return np.array([blend_targets(head, targets) + swells(prior, table) for targets, table in tables])
+
+
+def necks(head: Hm08Head) -> Float[np.ndarray, "2 V 3"]:
+    return np.array([blend_targets(head, {"neck/measure-neck-circ": girth}) for girth in NECK_GIRTHS])
 
 
 def ageing(prior: Prior, head: Hm08Head) -> Float[np.ndarray, "3 V 3"]:

@@ -24,7 +24,7 @@ ASSUMED_MIX = {"european": 0.45, "asian": 0.17, "african": 0.13, "hispanic": 0.1
 OTHER_SHARE = 0.02
 
 VALID_GENDER, MAKEHUMAN_GENDER = 0.55, 0.5
-VALID_ANCESTRY, MAKEHUMAN_ANCESTRY = 0.7, 0.45
+VALID_ANCESTRY, MAKEHUMAN_ANCESTRY = 0.72, 0.52
 VALID_ANCESTRY_ALONE = 0.9
 MALE_SIZE = 0.065
 """How much larger a man's face is than a woman's."""
@@ -32,13 +32,14 @@ UNSCANNED_SHARE = 0.7
 """How much is kept of the part of a sculpted direction that ICT's real faces never show."""
 REALISM_NOISE_METRES = 0.0003
 GENDER_NOISE_METRES = 0.0015
-SCANNED_SPREAD = 0.85
+SCANNED_SPREAD = 0.8
 """ICT's modes at full strength give faces more extreme than a street does."""
-EXPRESSION_KEPT = 0.5
+EXPRESSION_KEPT = 0.4
 """How much is kept of the smiles, frowns and stares in scans that were meant to be neutral."""
 VALID_SMOOTHING = 1.5
 VALID_SPREAD = 0.35
-SLIDER_SPREAD = 0.2
+SLIDER_SPREAD = 0.15
+GIRTH_FADE_METRES = 0.05
 
 
 def open_shape_model(dataset: Dataset, heads: Sequence[HeadRecord], ancestries: Sequence[str]) -> ShapeBasis:
@@ -68,27 +69,32 @@ def open_shape_model(dataset: Dataset, heads: Sequence[HeadRecord], ancestries: 
     cohorts = plain(cohorts)
     real = np.tensordot(space.explaining(scanned, cohorts, REALISM_NOISE_METRES), scanned, 1)
     cohorts = plain(real + UNSCANNED_SHARE * (cohorts - real))
-    cohorts[GENDER] += MALE_SIZE * size[0] + plain(authored.masculine(prior, head)[None])[0]
+    genders = space.upright(authored.genders(prior, head))
+    cohorts[GENDER] += MALE_SIZE * size[0] + genders[1] - genders[0]
     cohorts[[AGEING, LATE_AGEING, GENDERED_AGEING]] = plain(authored.ageing(prior, head))
+    cohorts[[AGEING, LATE_AGEING]] = space.without(cohorts[[AGEING, LATE_AGEING]], plain(cohorts[[GENDER]]))
 
     sliders = slider_offsets(head)
     expressions = authored.expressions(head)
     spread = SCANNED_SPREAD * (scanned + (1 - EXPRESSION_KEPT) * (space.without(scanned, expressions) - scanned))
-    spread = space.cohort_free(spread, cohorts[[GENDER]], GENDER_NOISE_METRES)
+    spread = space.cohort_free(spread, np.array([cohorts[GENDER], genders[0]]), GENDER_NOISE_METRES)
     extra = [VALID_SPREAD * personal * np.sqrt(weights / weights.sum())[:, None, None]]
     extra.append(SLIDER_SPREAD * space.upright(sliders[:, 1] - sliders[:, 0]) / 2)
-    leading = [
-        GENDER,
-        AGEING,
-        *(FIRST_ANCESTRY + ancestries.index(name) for name in MAKEHUMAN_RACES if name in ancestries),
-    ]
-    spread = space.cohort_free(np.concatenate([spread, *extra]), cohorts[leading], COHORT_NOISE_METRES)
-    spread = np.concatenate([spread, space.without(space.upright(authored.builds(head)), cohorts[[GENDER]])])
-    modes = space.principal(space.on_fixed_neck(spread), IDENTITY_MODES)
-    sliders = space.on_fixed_neck(sliders.reshape(-1, *prior.mean.shape)).reshape(sliders.shape)
-    mean = untangled_mean(replace(prior, mean=prior.mean + blend_targets(head, authored.AT_EASE_TARGETS)))
-    mean = (mean + mean[head.mirror] * (-1, 1, 1)) / 2
-    return ShapeBasis(mean, space.face, space.on_fixed_neck(cohorts), modes, sliders)
+    groups = [FIRST_ANCESTRY + number for number, name in enumerate(ancestries) if name in MAKEHUMAN_RACES]
+    spread = space.cohort_free(
+        np.concatenate([spread, *extra]), cohorts[[GENDER, AGEING, *groups]], COHORT_NOISE_METRES
+    )
+    # A change of girth needs less room to fade in than a change in where the head sits.
+    builds = space.on_fixed_neck(space.upright(authored.builds(head)), GIRTH_FADE_METRES)
+    modes = space.principal(np.concatenate([space.on_fixed_neck(spread), builds]), IDENTITY_MODES)
+
+    necks = space.on_fixed_neck(authored.necks(head), GIRTH_FADE_METRES)
+    sliders = space.on_fixed_neck(sliders.reshape(-1, *prior.mean.shape), GIRTH_FADE_METRES).reshape(sliders.shape)
+    cohorts = space.on_fixed_neck(cohorts)
+    cohorts[GENDER] += necks[1] - necks[0]
+    mean = prior.mean + blend_targets(head, authored.AT_EASE_TARGETS) + (space.on_fixed_neck(genders) + necks).mean(0)
+    mean = untangled_mean(replace(prior, mean=mean))
+    return ShapeBasis((mean + mean[head.mirror] * (-1, 1, 1)) / 2, space.face, cohorts, modes, sliders)
 
 
 def _ancestry(head: Hm08Head, ancestries: Sequence[str], valid: Offsets) -> Offsets:

@@ -63,10 +63,10 @@ class ShapeSpace:
         offsets = self.without(offsets, rigid_directions(self.prior.mean)[3:])
         return offsets - between_eyes(self.prior.template, offsets)
 
-    def on_fixed_neck(self, offsets: Offsets) -> Offsets:
+    def on_fixed_neck(self, offsets: Offsets, fade_metres: float = NECK_FADE_METRES) -> Offsets:
         """Offsets that fade towards the neck ring, which is the same for every head."""
         ring = self.prior.mean[self.prior.template.paths["neck_ring"]]
-        reach = smoothstep(0, NECK_FADE_METRES, KDTree(ring).query(self.prior.mean)[0])
+        reach = smoothstep(0, fade_metres, KDTree(ring).query(self.prior.mean)[0])
         head = smoothstep(1, 0.3, self.prior.softened(self.prior.region("neck"), 6))
         return np.asarray(
             offsets * self.prior.softened(1 - (1 - reach) * (1 - head), 2)[:, None] * (reach > 0)[:, None]
