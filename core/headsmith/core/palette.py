@@ -42,7 +42,7 @@ RED_HAIR = "#74432a"
 GREY_HAIR = "#98938c"
 # A fixed list, so that a crowd shares its eye textures.
 BROWN_EYES = ("#2a190e", "#35200f", "#402815", "#52341c", "#614024")
-LIGHT_EYES = ("#6b5a34", "#6f5230", "#62623f", "#5d6b48", "#64736b", "#6c777c", "#566f86", "#677f93")
+LIGHT_EYES = ("#5a4a2d", "#5d452a", "#524e37", "#4d523f", "#525a54", "#595f63", "#4a5865", "#57656f")
 
 # How often fair hair and light eyes go with the lightest skin. They are rare with any ancestry that is not listed.
 FAIR_ODDS = {"european": 0.8, "middle_eastern": 0.25, "hispanic": 0.22, "": 0.5}

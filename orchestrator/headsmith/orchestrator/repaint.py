@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from jaxtyping import UInt8
 
-from headsmith.core.details import png_side
 from headsmith.core.errors import InputError, OutputError
+from headsmith.core.images import decode_rgba, read_rgba
 from headsmith.core.maps import REGION_CHANNELS
 from headsmith.core.options import Options, Size
 from headsmith.core.recipe import Recipe
@@ -19,8 +19,6 @@ from headsmith.orchestrator.output import write_file, write_files
 from headsmith.orchestrator.source import Head, HeadSource
 
 ALBEDO_FILE = "albedo.png"
-MAX_FILE_BYTES = 512 * 2**20
-MAX_PIXELS = 8192
 UNPAINTED_LEVELS = 3
 """An albedo within this of what its recipe gives may only have come from another machine."""
 
@@ -29,27 +27,11 @@ ColorMap = UInt8[np.ndarray, "rows columns 4"]
 
 
 def read_image(path: Path, role: str) -> UInt8[np.ndarray, "side side 4"]:
-    """A square PNG, JPEG, TIFF, BMP or WebP file of 8 or 16 bits, as RGBA."""
-    too_large = f"the {role} {path} is past the limits of {MAX_FILE_BYTES >> 20} MiB and {MAX_PIXELS} pixels a side"
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(too_large)
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read the {role} {path}: {error.strerror}") from None
-    if png_side(content) > MAX_PIXELS:
-        raise InputError(too_large)
-    image = _decode(content) if content else None
-    if image is None or image.dtype.kind != "u":
-        raise InputError(f"the {role} {path} is not a whole PNG, JPEG, TIFF, BMP or WebP image of 8 or 16 bits")
-    if max(image.shape) > MAX_PIXELS:
-        raise InputError(too_large)
-    if image.shape[0] != image.shape[1]:
-        raise InputError(
-            f"the {role} {path} is {image.shape[1]} by {image.shape[0]}: it must be square, as the atlas is"
-        )
-    image = cv2.convertScaleAbs(image, alpha=255 / np.iinfo(image.dtype).max)
-    return cv2.cvtColor(image, cv2.COLOR_GRAY2RGBA if image.ndim == 2 else cv2.COLOR_BGRA2RGBA)
+    image = read_rgba(path, role)
+    rows, columns, _ = image.shape
+    if rows != columns:
+        raise InputError(f"the {role} {path} is {columns} by {rows}: it must be square, as the atlas is")
+    return image
 
 
 def read_albedo(path: Path) -> Albedo:
@@ -101,7 +83,7 @@ def recolor_head(
     if albedo is None and paint is None:
         return source.generate(recipe, options)
     head = source.generate(recipe, options.replace(extras=sorted({*options.extras, "masks"})))
-    regions = np.dstack([_image(head, f"mask_{name}.png") for name in REGION_CHANNELS])
+    regions = np.dstack([_image(head, f"mask_{name}.png")[..., 0] for name in REGION_CHANNELS])
     if albedo is None:
         albedo, colors = _image(head, ALBEDO_FILE), {}
     elif len(albedo) != options.size:
@@ -120,13 +102,8 @@ def recolor_head(
     return Head(recipe, files)
 
 
-def _decode(content: bytes) -> np.ndarray | None:
-    return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
-
-
-def _image(head: Head, name: str) -> np.ndarray:
-    image = np.asarray(_decode(head.files[name]))
-    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+def _image(head: Head, name: str) -> UInt8[np.ndarray, "H W 3"]:
+    return np.ascontiguousarray(decode_rgba(head.files[name], name)[..., :3])
 
 
 class _Refill(Container):

@@ -69,7 +69,7 @@ def train_pack(
 
 def _build_geometry(dataset: Dataset, folder: Path, name: str) -> None:
     template = {f"{TEMPLATE_ARRAYS}.safetensors": encode_arrays(dataset.template.to_arrays())}
-    update_pack(folder, template, name=name, credits=(*dataset.index.credits, *CREDITS))
+    update_pack(folder, template, name=name, credits=tuple(dict.fromkeys((*dataset.index.credits, *CREDITS))))
     build_shape_model(dataset, folder)
     build_rig(folder)
     build_anatomy(folder)

@@ -95,7 +95,7 @@ EFFECTS = (
     Effect("inner_lower_lip", "blood", 0.035, "two_tone", (0.6, 1.6)),
     Effect("lip_contact", "blood", 0.07),
     Effect("lip_edge", "melanin", 0.03, "two_tone", (-0.1, 2)),
-    Effect("lip_fade", "blood", -0.05, "border", (1.2, 0.5), (0.6, 1.7)),
+    Effect("lip_fade", "blood", -0.025, "border", (1.2, 0.5), (0.6, 1.7)),
     Effect("lip_corners", "melanin", 0.1, "circles"),
     Effect("lip_roll", "melanin", -0.03, "border", (0.7, 2), (1.2, 0.2)),
     Effect("lip_roll_x", "normal_x", 0.13, "border", young_old=(1.2, 0.3)),

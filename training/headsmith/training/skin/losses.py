@@ -69,14 +69,16 @@ class Critics(nn.Module):
                 with torch.no_grad():
                     *wanted_features, _ = judge(_shown(view.wanted, view))
                 adversarial.append((score - 1).square().mean())
-                matching.append(_distance(features, wanted_features))
+                matching.append(feature_distance(features, wanted_features))
             losses["adversarial"], losses["feature_matching"] = (
                 torch.stack(each).mean() for each in (adversarial, matching)
             )
         if perceiver is not None:
-            losses["perceptual"] = _distance(perceiver(to_srgb(views[0].made)), perceiver(to_srgb(views[0].wanted)))
+            losses["perceptual"] = feature_distance(
+                perceiver(to_srgb(views[0].made)), perceiver(to_srgb(views[0].wanted))
+            )
         if self.classifier is not None and self.weights.attribute:
-            losses["attribute"] = self._classification(self.classifier, views[-1].made, batch.attributes)
+            losses["attribute"] = classification(self.classifier, views[-1].made, batch.attributes)
         return losses
 
     def own_losses(self, batch: Batch, views: list[Batch]) -> dict[str, Tensor]:
@@ -87,15 +89,20 @@ class Critics(nn.Module):
             verdicts.append(((real - 1).square().mean() + made.square().mean()) / 2)
         losses = {"discriminators": torch.stack(verdicts).mean()}
         if self.classifier is not None:
-            losses["classifier"] = self._classification(self.classifier, views[-1].real, batch.attributes)
+            losses["classifier"] = classification(self.classifier, views[-1].real, batch.attributes)
         return losses
 
-    @staticmethod
-    def _classification(classifier: nn.Module, maps: Tensor, attributes: list[Tensor]) -> Tensor:
-        means = maps.mean((2, 3), keepdim=True)
-        logits = classifier(torch.cat([means.expand_as(maps), CONTRAST_GAIN * (maps - means)], 1))
-        groups = logits.split([shares.shape[1] for shares in attributes], 1)
-        return torch.stack([functional.cross_entropy(*pair) for pair in zip(groups, attributes, strict=True)]).mean()
+
+def attribute_logits(classifier: nn.Module, maps: Tensor, attributes: list[Tensor]) -> list[Tensor]:
+    means = maps.mean((2, 3), keepdim=True)
+    logits = classifier(torch.cat([means.expand_as(maps), CONTRAST_GAIN * (maps - means)], 1))
+    return list(logits.split([shares.shape[1] for shares in attributes], 1))
+
+
+def classification(classifier: nn.Module, maps: Tensor, attributes: list[Tensor]) -> Tensor:
+    """L_cls, averaged over the attributes."""
+    pairs = zip(attribute_logits(classifier, maps, attributes), attributes, strict=True)
+    return torch.stack([functional.cross_entropy(*pair) for pair in pairs]).mean()
 
 
 def _shown(maps: Tensor, view: Batch) -> Tensor:
@@ -103,5 +110,5 @@ def _shown(maps: Tensor, view: Batch) -> Tensor:
     return torch.cat([CONTRAST_GAIN * (maps - view.real.mean((2, 3), keepdim=True)), view.condition], 1)
 
 
-def _distance(first: list[Tensor], second: list[Tensor]) -> Tensor:
+def feature_distance(first: list[Tensor], second: list[Tensor]) -> Tensor:
     return torch.stack([functional.l1_loss(*pair) for pair in zip(first, second, strict=True)]).mean()

@@ -39,7 +39,7 @@ class Schedule:
     critic_rate: float = 5e-4
     critic_width: int = 12
     perceptual_stages: int = 1
-    report_steps: int = 250
+    report_steps: int = 500
     """Steps between checkpoints, sample sheets and curves."""
     weights: LossWeights = LossWeights()
 
@@ -86,10 +86,10 @@ _PAPER = Schedule(
 
 PRESETS = {
     "cpu": Preset(
-        resolution=512, fine_planes=12, coarse_planes=56, width=160, hidden_channels=6, source_modes=12, shapes=3000,
+        resolution=512, fine_planes=12, coarse_planes=56, width=160, hidden_channels=6, source_modes=12, shapes=1500,
         starting_persons=96, color_planes=8, color_width=40,
-        rendermap=Schedule(warm_up_steps=5000, steps=800, persons=6, window=64, strides=(1, 2, 8), report_steps=400),
-        color=Schedule(warm_up_steps=3000, steps=500, persons=6, window=48, warm_up_persons=32, warm_up_texels=512),
+        rendermap=Schedule(warm_up_steps=2200, steps=300, persons=6, window=64, strides=(1, 2, 8), report_steps=500),
+        color=Schedule(warm_up_steps=1800, steps=200, persons=6, window=48, warm_up_persons=32, warm_up_texels=512),
     ),
     "paper": Preset(
         resolution=1024, fine_planes=64, coarse_planes=128, width=512, hidden_channels=64, source_modes=64,

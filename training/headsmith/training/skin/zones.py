@@ -20,8 +20,11 @@ Triple = tuple[float, float, float]
 MASK_SIZE = 1024
 REACH_MM = 16.0
 PATH_SUBDIVISIONS = 16
-LIP_BORDER_MM = (0.4, -2.0)
-"""Distances outside the lips' outline at which the vermilion starts and is complete."""
+LIP_START_MM = 0.8
+"""How far outside the lips' outline the vermilion starts."""
+LIP_FADE_MM = (3.0, 4.6)
+"""Over what width it then deepens: at the middle of the upper lip, and on the lower lip and at the corners."""
+LIP_WOBBLE_MM = 0.1
 BLOTCH_WAVELENGTHS_MM = (9.0, 48.0)
 BLOTCH_WAVES = 192
 GUTTER_SHARE = 1 / 128
@@ -89,7 +92,13 @@ class Face:
     @cached_property
     def vermilion(self) -> Field:
         """The lips and all that lies behind them."""
-        return np.asarray(smoothstep(*LIP_BORDER_MM, self.lip_distance), np.float32)
+        x, y, _ = (self.points - self.landmark("upper_lip_contact")).transpose(2, 0, 1)
+        crisp = smoothstep(-2, 3, y) * smoothstep(1.0, 0.4, np.abs(x) / self.landmark("mouth_corner_left")[0])
+        wobble = LIP_WOBBLE_MM * np.sin(0.4 * x + 0.3 * y + 1)
+        depth = (LIP_START_MM + wobble - self.lip_distance) / np.interp(crisp, (0, 1), LIP_FADE_MM[::-1])
+        return np.asarray(
+            np.maximum(smoothstep(0, 1, depth), smoothstep(0, 0.4, self.region("mouth_interior"))), np.float32
+        )
 
     @cached_property
     def brows(self) -> Field:
