@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from headsmith.core.brow_hairs import CHART_BOX_MM, SHADE_GAINS, BrowField, grow_brows
+from headsmith.core.brow_growth import SHADE_GAINS, grow_brows
+from headsmith.core.brow_hairs import CHART_BOX_MM, BrowField
 from headsmith.core.cohort import Cohort
 from headsmith.core.grooming import Grooming, draw_grooming
 from headsmith.core.template import Template
@@ -51,6 +52,7 @@ def test_each_control_does_what_it_says(recipe, control, measure):
 
 
 def test_greying_turns_hairs_grey_and_moves_none(recipe):
+    recipe = recipe.replace(cohort=recipe.cohort.replace(gender=1))
     dark, grey = (grow_brows(recipe.replace(details=recipe.details.replace(greying=end))) for end in (0, 1))
     assert np.array_equal(dark.points, grey.points)
     assert (dark.shades >= len(SHADE_GAINS)).mean() == 0

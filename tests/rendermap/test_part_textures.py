@@ -59,7 +59,7 @@ def test_the_eye_has_a_pupil_fibres_a_limbal_ring_and_an_off_white_sclera(paint,
     assert pupil[:, 0].max() < 6
     assert iris[:, 0].std() > 0.1 * iris[:, 0].mean()
     assert limbus[:, 0].mean() < 0.8 * iris[:, 0].mean()
-    assert 60 < np.median(sclera[:, 0]) < 82 and sclera[:, 0].max() < 88
+    assert 55 < np.median(sclera[:, 0]) < 82 and sclera[:, 0].max() < 88
 
 
 def test_teeth_are_ivory_and_darken_toward_the_throat(paint):
@@ -75,7 +75,7 @@ def test_teeth_are_ivory_and_darken_toward_the_throat(paint):
 
 def test_a_crowd_shares_its_textures(paint):
     heads = [paint(1024, seed=seed) for seed in range(60)]
-    for material, most in {"eyes": 26, "teeth": 2, "lashes": 2, "tearline": 1}.items():
+    for material, most in {"eyes": 30, "teeth": 2, "lashes": 2, "tearline": 1}.items():
         assert len({head[material].albedo.tobytes() for head in heads}) <= most
 
 

@@ -11,14 +11,14 @@ CONCENTRATION = 7.0
 
 # The mean of each control for a young woman, a young man, an old woman and an old man.
 MEANS = {
-    "brow_thickness": (0.38, 0.62, 0.28, 0.64),
-    "brow_density": (0.55, 0.66, 0.28, 0.48),
-    "brow_arch": (0.58, 0.34, 0.52, 0.34),
+    "brow_thickness": (0.27, 0.60, 0.18, 0.60),
+    "brow_density": (0.48, 0.62, 0.24, 0.44),
+    "brow_arch": (0.58, 0.30, 0.54, 0.28),
     "brow_length": (0.50, 0.58, 0.32, 0.42),
-    "brow_height": (0.58, 0.36, 0.56, 0.30),
+    "brow_height": (0.62, 0.36, 0.64, 0.32),
     "brow_spacing": (0.56, 0.42, 0.60, 0.46),
-    "brow_untidiness": (0.22, 0.42, 0.32, 0.76),
-    "lash_length": (0.58, 0.42, 0.34, 0.26),
+    "brow_untidiness": (0.14, 0.40, 0.18, 0.72),
+    "lash_length": (0.64, 0.38, 0.46, 0.24),
 }
 
 

@@ -93,6 +93,6 @@ class CardAtlas:
 
 CARD_ROWS = (0.97, 0.03)
 """The V of a card's root and tip."""
-BROW_CARDS = CardAtlas(hairs=(1, 3), variants=8)
-"""A variant is one of `brow_hairs.brow_shades`."""
+BROW_CARDS = CardAtlas(hairs=(1, 2), variants=8)
+"""A variant is one of `brow_growth.brow_shades`."""
 LASH_CARDS = CardAtlas(hairs=(1, 2, 3, 5, 14), variants=4)

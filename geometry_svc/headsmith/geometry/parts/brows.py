@@ -4,7 +4,8 @@ import numpy as np
 import scipy.sparse as sparse
 from jaxtyping import Float, Int
 
-from headsmith.core.brow_hairs import BrowChart, FlatHairs
+from headsmith.core.brow_growth import FlatHairs
+from headsmith.core.brow_hairs import BrowChart
 from headsmith.core.part_layout import BROW_CARDS
 from headsmith.core.surface import unit
 from headsmith.geometry.parts.cards import card_layout
@@ -12,7 +13,7 @@ from headsmith.geometry.parts.piece import MM, Piece, moving_shapes
 from headsmith.geometry.rigged_skin import RiggedSkin
 
 # For each LOD: the most cards on one brow, the hairs on a card, and the share of the brow's hairs that get one.
-CARDS = ((420, 1, 0.8), (170, 3, 0.27))
+CARDS = ((420, 1, 0.8), (170, 2, 0.36))
 SEGMENTS = 2
 CLEARANCE_MM = 0.14
 # How high the root, the middle and the tip stand, as shares of the hair's lift.

@@ -2,7 +2,7 @@
 
 from functools import cached_property, lru_cache
 
-from headsmith.core.brow_hairs import grow_brows
+from headsmith.core.brow_growth import grow_brows
 from headsmith.core.mesh import Material, Primitive
 from headsmith.core.pack import Pack
 from headsmith.core.recipe import Recipe

@@ -49,7 +49,7 @@ def eyeball(skin: RiggedSkin, side: int, lod: int) -> Piece:
         shapes=shapes,
         positions=positions @ turns + skin.eye_centers[side],
         normals=normals @ turns,
-        uvs=0.5 + spokes * (1, -1) * np.interp(distances, EYE_DISTANCES_MM, EYE_UV_RADII)[:, None],
+        uvs=0.5 + spokes * (1, -1) * np.interp(distances[:, None], EYE_DISTANCES_MM, EYE_UV_RADII),
         polygons=quad_grid(tube_indices(len(rings_mm), around)),
         weights=joint_weights(f"eye_{SIDES[side]}"),
     )

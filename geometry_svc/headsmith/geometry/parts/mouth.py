@@ -65,7 +65,7 @@ def _front(jaw: Jaw, x: Float[np.ndarray, " N"]) -> Float[np.ndarray, " N"]:
 
 def follow_jaw(points: Float[np.ndarray, "N 3"], motions: Float[np.ndarray, "A 3 4"]) -> Float[np.ndarray, "A+1 N 3"]:
     """The points at rest, and after each motion."""
-    return np.r_[[points], points @ motions[:, :, :3].transpose(0, 2, 1) + motions[:, None, :, 3]]
+    return np.concatenate([points[None], points @ motions[:, :, :3].transpose(0, 2, 1) + motions[:, None, :, 3]])
 
 
 def teeth(jaw: Jaw, shell: Shell, mouth: Mouth, skin: RiggedSkin, recipe: Recipe) -> Piece:

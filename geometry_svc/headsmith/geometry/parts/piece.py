@@ -38,7 +38,7 @@ def reverse_winding(polygons: Int[np.ndarray, "Q 4"]) -> Int[np.ndarray, "Q 4"]:
 
 def joint_weights(name: str) -> Float[np.ndarray, " J"]:
     """The weights of a vertex that one joint carries."""
-    return np.eye(len(JOINT_NAMES))[JOINT_NAMES.index(name)]
+    return np.array([joint == name for joint in JOINT_NAMES], float)
 
 
 def moving_shapes(offsets: Float[np.ndarray, "S ..."], least: float = LEAST_RIDE_M) -> Int[np.ndarray, " A"]:
@@ -58,7 +58,7 @@ def quad_grid(indices: Int[np.ndarray, "*grids rows columns"]) -> Int[np.ndarray
 def tube_indices(rings: int, around: int) -> Int[np.ndarray, "rings+2 around+1"]:
     """The grid of a closed tube whose vertices are one pole, the rings, and the other pole."""
     body = 1 + np.arange(rings)[:, None] * around + np.arange(around + 1) % around
-    return np.r_[[np.zeros(around + 1, int)], body, [np.full(around + 1, 1 + rings * around)]]
+    return np.vstack([np.zeros(around + 1, int), body, np.full(around + 1, 1 + rings * around)])
 
 
 def triangulate(polygons: Int[np.ndarray, "Q 4"]) -> Int[np.ndarray, "T 3"]:

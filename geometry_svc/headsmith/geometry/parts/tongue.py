@@ -49,7 +49,7 @@ OUT_WIDENING = ((0.6, 0.8, 0.95), (-0.18, -0.02, 0.2))
 
 def tongue(template: Template, mouth: Mouth, skin: RiggedSkin, lod: int) -> Piece:
     around, ring_shares = RINGS[lod]
-    shares = np.r_[0, np.repeat(ring_shares, around), 1]
+    shares = np.concatenate([[0.0], np.repeat(ring_shares, around), [1.0]])
     turns = np.r_[0.5, np.tile(np.arange(around) / around, len(ring_shares)), 0.5]
     z, middle, half_width, half_thickness = (np.interp(shares, SECTIONS[:, 0], column) for column in SECTIONS.T[1:])
     aside, up = np.sin(2 * np.pi * turns), -np.cos(2 * np.pi * turns)
@@ -118,4 +118,4 @@ def _put_out(
     gated = smoothstep(lower_edge[2] - 42 * MM, lower_edge[2] - 6 * MM, z)
     y = pose[:, 1] + gated * (middle + heights * flattened / np.maximum(thickness, 1e-9) - pose[:, 1])
     x = mouth.origin[0] + (pose[:, 0] - mouth.origin[0]) * (1 + gated * np.interp(shares, *OUT_WIDENING))
-    return np.c_[x, y, z]
+    return np.stack([x, y, z], -1)

@@ -21,8 +21,10 @@ NORMAL_SIZE = 256
 # brings the highlight down from under the upper lid.
 ADDED_CURVATURE_PER_MM = 0.045
 # Linear albedos.
-YOUNG_SCLERA = (0.61, 0.555, 0.51)
-AGED_SCLERA = (0.57, 0.49, 0.405)
+YOUNG_SCLERA = (0.575, 0.525, 0.485)
+AGED_SCLERA = (0.54, 0.465, 0.39)
+# The conjunctiva of a dark-skinned person holds some melanin.
+PIGMENT_TINT = np.array([0.76, 0.715, 0.655], np.float32)
 CORNER_COLOR = (0.52, 0.31, 0.27)
 VEIN_COLOR = (0.42, 0.10, 0.085)
 LIMBUS_COLOR = (0.20, 0.225, 0.25)
@@ -38,24 +40,25 @@ class Sclera:
     normal: UInt8[np.ndarray, "small small 3"]
 
     @classmethod
-    def paint(cls, aged: bool) -> Self:
+    def paint(cls, aged: bool, pigmented: bool) -> Self:
         rng = stream(0, "sclera")
-        distance, bearing = _polar(SIZE)
+        distance, bearing = polar_texels(SIZE)
         up, sideways = distance * np.cos(2 * np.pi * bearing), distance * np.sin(2 * np.pi * bearing)
         blotches = noise(rng, (SIZE, SIZE), (28, 28))
 
         color = mix(AGED_SCLERA if aged else YOUNG_SCLERA, CORNER_COLOR, smoothstep(5.5, 18.0, distance + blotches))
-        color = mix(color, (0.58, 0.47, 0.32), 0.3 * bell(np.abs(sideways) - 8.8, 1.8) * bell(up + 0.5, 2.5))
+        color *= PIGMENT_TINT if pigmented else 1
+        color = mix(color, (0.5, 0.4, 0.27), 0.3 * bell(np.abs(sideways) - 8.8, 1.8) * bell(up + 0.5, 2.5))
         color = mix(color, VEIN_COLOR, (0.62 if aged else 0.46) * _veins(rng) * smoothstep(6.0, 10.5, distance))
         color = mix(color, LIMBUS_COLOR, 0.7 * smoothstep(IRIS_RADIUS_MM + 1.1, IRIS_RADIUS_MM - 0.1, distance))
         # Gentle enough that the white which a glance aside uncovers is not grey.
-        shade = (1 - 0.34 * smoothstep(7.0, 15.0, distance)) * (1 - 0.42 * smoothstep(-1.5, 5.0, up + sideways**2 / 45))
+        shade = (1 - 0.34 * smoothstep(7.0, 15.0, distance)) * (1 - 0.46 * smoothstep(-2.0, 4.5, up + sideways**2 / 45))
         color *= (shade * (1 + 0.02 * blotches))[..., None]
 
         # The conjunctiva is uneven, and breaks up the highlight; the cornea is a perfect mirror.
         radii = np.linspace(0, EYE_DISTANCES_MM[1], 64)
         dome = -(ADDED_CURVATURE_PER_MM * radii * smoothstep(6.5, 5.0, radii)).cumsum() * radii[1]
-        distance = _polar(NORMAL_SIZE)[0]
+        distance = polar_texels(NORMAL_SIZE)[0]
         bumps = 0.007 * noise(rng, distance.shape, (56, 56)) * smoothstep(6.4, 8.0, distance)
         texel_mm = EYE_DISTANCES_MM[1] / EYE_UV_RADII[1] / NORMAL_SIZE
         return cls(encode_albedo(color), encode_bumps(np.interp(distance, radii, dome) + bumps, (texel_mm, texel_mm)))
@@ -65,7 +68,7 @@ def paint_eye(sclera: Sclera, color: str, aged: bool) -> UInt8[np.ndarray, "rows
     """The colour also seeds the fibres: two people with one eye colour can then share one texture."""
     margin = int(SIZE * (0.5 - EYE_UV_RADII[1]))
     window = np.s_[margin:-margin, margin:-margin]
-    distance, bearing = _polar(SIZE, margin)
+    distance, bearing = polar_texels(SIZE, margin)
     iris = paint_iris(hex_to_linear(color), stream(0, f"iris {color}"), distance, bearing)
     if aged:
         # Arcus senilis: a milky arc just inside the limbus, above and below.
@@ -82,7 +85,7 @@ def paint_eye(sclera: Sclera, color: str, aged: bool) -> UInt8[np.ndarray, "rows
     return albedo
 
 
-def _polar(size: int, margin: int = 0) -> tuple[Field, Field]:
+def polar_texels(size: int, margin: int = 0) -> tuple[Field, Field]:
     """Each texel's distance from the pupil in millimetres, and its bearing in turns clockwise from straight up."""
     offsets = ((np.arange(margin, size - margin) + 0.5) / size - 0.5).astype(np.float32)
     right, down = offsets[None], offsets[:, None]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from jaxtyping import UInt8
 
-from headsmith.core.brow_hairs import brow_shades
+from headsmith.core.brow_growth import brow_shades
 from headsmith.core.linear_light import LUMINANCE, hex_to_linear
 from headsmith.core.maps import PartMaps
 from headsmith.core.options import Size
@@ -20,6 +20,8 @@ from headsmith.rendermap.parts.teeth import paint_teeth
 
 # From this age the sclera and the teeth are yellower.
 AGED_YEARS = 55.0
+# On skin darker than this the sclera is a little brown.
+DARK_SKIN_LUMINANCE = 0.17
 # Lashes are darker than brows and seldom grey, so two colours serve: the fair one where brows are lighter than this.
 FAIR_BROW_LUMINANCE = 0.09
 DARK_LASHES = (22, 17, 15)
@@ -41,20 +43,21 @@ class PartPainter:
         """The materials of every part but the tongue, which lies in the skin's atlas."""
         recipe.check(self._pack.manifest)
         aged, halved = recipe.cohort.age >= AGED_YEARS, size < FULL_DETAIL_SIZE
+        pigmented = bool(hex_to_linear(recipe.colors.skin) @ LUMINANCE < DARK_SKIN_LUMINANCE)
         fair = hex_to_linear(recipe.colors.brows) @ LUMINANCE > FAIR_BROW_LUMINANCE
         lash_colors = np.full((LASH_CARDS.variants, 3), FAIR_LASHES if fair else DARK_LASHES, np.uint8)
         brows = color_cards(BROW_CARDS, self._coverage(BROW_CARDS), brow_shades(recipe))
         lashes = color_cards(LASH_CARDS, self._coverage(LASH_CARDS), lash_colors)
         return (
-            self._eyes(recipe.colors.eyes, aged, halved),
+            self._eyes(recipe.colors.eyes, aged, pigmented, halved),
             self._teeth(aged, halved),
             PartMaps("brows", brows, roughness=0.6, specular=0.25),
             PartMaps("lashes", lashes, roughness=0.65, specular=0.1),
             self._tearline,
         )
 
-    def _paint_eyes(self, color: str, aged: bool, halved: bool) -> PartMaps:
-        sclera = self._sclera(aged)
+    def _paint_eyes(self, color: str, aged: bool, pigmented: bool, halved: bool) -> PartMaps:
+        sclera = self._sclera(aged, pigmented)
         albedo = _shared(paint_eye(sclera, color, aged), halved)
         return PartMaps("eyes", albedo, roughness=0.07, specular=0.85, normal=_shared(sclera.normal))
 
