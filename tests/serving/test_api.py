@@ -168,6 +168,11 @@ def test_an_oversized_or_broken_image_is_refused_and_the_server_serves_on(albedo
     assert manifest.manifest.files[0].name == "albedo.png"
 
 
+def test_regions_saved_without_alpha_are_refused(stub, pack):
+    request = api.RecolorAlbedoRequest(pack_digest=pack.digest, albedo_png=GREY, regions_png=GREY)
+    assert "opaque" in refusal(stub.RecolorAlbedo, request)[1]
+
+
 def test_a_head_streams_as_listings_each_followed_by_its_chunks(stub, order, server):
     listings = []
     for response in stub.GenerateHead(api.GenerateHeadRequest(**order)):

@@ -180,6 +180,17 @@ def test_calls_go_round_the_replicas_and_around_a_dead_one(serve, bare_pack):
     assert [len(stage.calls) for stage in stages] == [3, 7]
 
 
+def test_calls_go_round_every_address_of_one_name(serve, bare_pack):
+    stages = [HeldStage(), HeldStage()]
+    first = serve(ColorServer, stages[0], bare_pack)
+    try:
+        serve(ColorServer, stages[1], bare_pack, host="::1", port=first.port)
+    except errors.InputError:
+        pytest.skip("without IPv6, localhost has one address")
+    client = ColorClient(f"localhost:{first.port}")
+    eventually(lambda: client.recolor(small_job(bare_pack)).any() and all(len(stage.calls) > 2 for stage in stages))
+
+
 def test_a_taken_port_and_a_damaged_pack_stop_a_server(bare_pack):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for setting in ("port", "metrics_port"):

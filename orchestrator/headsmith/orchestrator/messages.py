@@ -9,8 +9,8 @@ from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from jaxtyping import UInt8
 
 from headsmith.core.controls import TABLES, Controls
-from headsmith.core.details import png_side
 from headsmith.core.errors import InputError
+from headsmith.core.images import decode_rgba, png_side
 from headsmith.core.manifest import Manifest
 from headsmith.core.options import MAX_RING_POINTS, Options, Size
 from headsmith.core.recipe import MAX_RECIPE_BYTES, Recipe
@@ -116,27 +116,26 @@ def recoloring_message(job: Recoloring) -> api.RecolorAlbedoRequest:
 
 
 def read_recoloring(message: api.RecolorAlbedoRequest) -> Recoloring:
-    regions, color_map = message.regions_png, message.color_map_png
+    color_map = message.color_map_png
+    regions = read_png(message.regions_png, "the regions' image", channels=4) if message.regions_png else None
+    if regions is not None and regions[..., 3].min() == 255:
+        raise InputError("the regions' image is opaque, so nothing would change: its alpha marks what keeps its colour")
     return Recoloring(
         pack=message.pack_digest,
         albedo=read_png(message.albedo_png, "the albedo", channels=3),
-        regions=read_png(regions, "the regions' image", channels=4) if regions else None,
+        regions=regions,
         colors=dict(message.colors),
         color_map=read_png(color_map, "the colour map", channels=4) if color_map else None,
     )
 
 
 def read_png(content: bytes, name: str, channels: int) -> UInt8[np.ndarray, "rows columns channels"]:
-    """An RGB or RGBA image, whose size is checked before any of it is decoded."""
-    side = png_side(content)
-    _check_side(side, name)
-    flag = cv2.IMREAD_COLOR_RGB if channels == 3 else cv2.IMREAD_UNCHANGED
-    image = cv2.imdecode(np.frombuffer(content, np.uint8), flag) if side else None
-    if image is None:
+    """An RGB or RGBA image. Only a PNG is taken, since its size can be checked before any of it is decoded."""
+    if not (side := png_side(content)):
         raise InputError(f"{name} is not a whole PNG file")
-    if image.dtype != np.uint8 or image.shape[2:] != (channels,):
-        raise InputError(f"{name} must be an RGBA PNG with 8 bits a channel")
-    return np.asarray(image if channels == 3 else cv2.cvtColor(image, cv2.COLOR_BGRA2RGBA))
+    _check_side(side, name)
+    image = decode_rgba(content, name)
+    return image if channels == 4 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGBA2RGB))
 
 
 def _check_side(pixels: int, name: str) -> None:

@@ -37,7 +37,7 @@ def pinned_name(pack: Pack, network: NetworkName) -> str:
 
 def triton_files(pack: Pack) -> dict[str, bytes]:
     """The configurations for a GPU and for the CPU, the CPU's `model.py`, and the alias of each network."""
-    files = {}
+    files: dict[str, bytes] = {}
     for network in NETWORKS:
         alias, tensors = pinned_name(pack, network), _tensors(pack, network)
         sha256 = pack.manifest.files[model_file(network)]

@@ -170,7 +170,8 @@ class Replicas(Generic[Client]):
         except grpc.RpcError as failure:
             call.check()
             code, details = failure.code(), failure.details() or ""
-            if any(key == REQUEST_ID_KEY for key, _ in failure.trailing_metadata() or ()):
+            trailers: Any = failure.trailing_metadata()
+            if REQUEST_ID_KEY in dict(trailers or ()):  # The status is a server's own, and not gRPC's.
                 self._answered = True
             elif code is grpc.StatusCode.UNAVAILABLE:
                 details = _connection_fault(details, tls=target.credentials is not None)
@@ -190,6 +191,8 @@ def _connection_fault(details: str, tls: bool) -> str:
     if "last error" in details and ("Socket closed" in details or "reset by peer" in details):
         wanted = "a client certificate (HEADSMITH_TLS_CERT)" if tls else "TLS (HEADSMITH_TLS_CA)"
         return f"it closed the connection, and may want {wanted}"
+    if "timed out" in details or "Timeout occurred" in details:
+        return "it does not answer"
     if "errors resolving" in details or "DNS resolution failed" in details:
         return "its name cannot be found"
     return details.rpartition("last error: ")[2]

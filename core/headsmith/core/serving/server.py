@@ -82,7 +82,7 @@ class Server:
             ThreadPoolExecutor(PROBE_THREADS, "probe"), options=SERVER_OPTIONS, maximum_concurrent_rpcs=SPARE_THREADS
         )
         self._health = health.HealthServicer()
-        self._stopping = threading.Event()
+        self._stopping, self._reporting = threading.Event(), threading.Lock()
 
     def start(self, checks: Sequence[Callable[[], None]] = ()) -> Self:
         """Listen. The server is ready for as long as none of `checks` raises."""
@@ -158,19 +158,22 @@ class Server:
                 fault = None
             except HeadsmithError as error:
                 fault = str(error)
-            ready = fault is None and not self._stopping.is_set()
-            self._report(ready)
-            if ready != was_ready:
-                self._log("ready") if ready else self._log("not_ready", logging.WARNING, message=fault)
+            self._report(ready := fault is None)
+            if ready and not was_ready:
+                self._log("ready")
+            elif ready != was_ready:
+                self._log("not_ready", logging.WARNING, message=fault)
             was_ready = ready
             self._gate.cancel_stalled(self._settings.stall_seconds)
             self._stopping.wait(WATCH_SECONDS)
 
     def _report(self, ready: bool) -> None:
         statuses = health_pb2.HealthCheckResponse
-        for name in (health.OVERALL_HEALTH, self._full_name):
-            self._health.set(name, statuses.SERVING if ready else statuses.NOT_SERVING)
-        self.metrics.ready.set(ready)
+        with self._reporting:
+            ready = ready and not self._stopping.is_set()
+            for name in (health.OVERALL_HEALTH, self._full_name):
+                self._health.set(name, statuses.SERVING if ready else statuses.NOT_SERVING)
+            self.metrics.ready.set(ready)
 
     def _log(self, event: str, level: int = logging.INFO, **fields: object) -> None:
         log_event(event, level, service=self.service, **fields)
