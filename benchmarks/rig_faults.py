@@ -69,7 +69,7 @@ class Inspector:
         found = set(self._eye_faults(skin))
         teeth = next(p for p in self.parts.build(recipe, self.rig.fit(vertices, "none"), 2) if p.material == "teeth")
         behind_lips = np.concatenate(
-            [along(skin.vertices[paths["upper_lip"]]) + (0, y, -0.008) for y in (-0.003, 0, 0.003)]
+            [along(skin.vertices[paths["upper_lip"]]) + np.array([0, y, -0.008]) for y in (-0.003, 0, 0.003)]
         )
         blink = skin.vertices + skin.shape_offsets[[name.startswith("eyeBlink") for name in skin.shape_names]].sum(0)
         for number, (lod, mean_normals) in enumerate(zip(self.rig.lods, self._mean_normals, strict=True)):

@@ -13,7 +13,7 @@ from headsmith.geometry.stored import Stored
 class Cavity(Stored):
     wall: Int[np.ndarray, " C"]
     heights: sparse.csr_array
-    """From the flattened vertices to each wall vertex's height above the outer skin that is nearest on the mean head."""
+    """From the flattened vertices to the wall's height above the outer skin that is nearest on the mean head."""
     outward: Float[np.ndarray, "C 3"]
     least_depths: Float[np.ndarray, " C"]
     spread: sparse.csr_array

@@ -35,7 +35,7 @@ VISEME_MIXES: dict[str, dict[str, float]] = {
     "kk": {"jawOpen": 0.22, "mouthUpperUp": 0.15, "mouthLowerDown": 0.25, "mouthStretch": 0.3},
     "CH": {"jawOpen": 0.06, "mouthFunnel": 0.55, "mouthUpperUp": 0.3, "mouthLowerDown": 0.3},
     "SS": {"jawOpen": 0.03, "mouthUpperUp": 0.25, "mouthLowerDown": 0.5, "mouthSmile": 0.15, "mouthStretch": 0.25},
-    "nn": {"jawOpen": 0.13, "tongueOut": 0.1, "mouthUpperUp": 0.12, "mouthLowerDown": 0.2},
+    "nn": {"jawOpen": 0.08, "tongueOut": 0.1, "mouthUpperUp": 0.1, "mouthLowerDown": 0.15},
     "RR": {"jawOpen": 0.1, "mouthFunnel": 0.35, "mouthPucker": 0.3, "mouthUpperUp": 0.15},
     "aa": {"jawOpen": 0.55, "mouthUpperUp": 0.15, "mouthLowerDown": 0.2},
     "E": {"jawOpen": 0.28, "mouthUpperUp": 0.2, "mouthLowerDown": 0.3, "mouthSmile": 0.15, "mouthStretch": 0.3},

@@ -18,6 +18,7 @@ from headsmith.geometry.rig import Rig
 from headsmith.geometry.rigged_skin import RiggedSkin
 from headsmith.geometry.shape_map import ShapeMapBaker
 from headsmith.geometry.shape_model import ShapeModel
+from headsmith.geometry.stitch import stitched
 
 
 def _without_shapes(skin: RiggedSkin) -> RiggedSkin:
@@ -87,7 +88,7 @@ class GeometryService:
         if opening is None:
             primitive = level.primitive(skin, skin.vertices[neck.ring], ring_normals)
         else:
-            level = level.stitched(neck.nearest(opening), len(opening))
+            level = stitched(level, neck.nearest(opening), len(opening))
             primitive = level.primitive(skin, opening, neck.normals_at(opening, ring_normals))
         primitives = (primitive, *self._parts.build(recipe, skin, lod))
         return HeadMesh(lod, primitives, skin.shape_names, skin.skeleton, level.ring_vertices)
