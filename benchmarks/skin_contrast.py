@@ -17,8 +17,8 @@ import cv2
 import numpy as np
 import trimesh
 
-from headsmith.core.linear_light import srgb_to_linear
 from headsmith.core.controls import Controls
+from headsmith.core.linear_light import srgb_to_linear
 from headsmith.core.options import Options
 from headsmith.core.pack import Pack
 from headsmith.core.resolve import resolve

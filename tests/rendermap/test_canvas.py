@@ -23,12 +23,15 @@ def test_a_dab_keeps_its_place_mass_and_width(center, sigma, size):
 
 
 @given(st.floats(0, np.pi), st.floats(0.004, 0.015))
-def test_a_stroke_is_an_even_ridge_of_the_given_height(angle, sigma):
+def test_a_stroke_is_an_even_ridge_of_the_given_section(angle, sigma):
     points = 0.5 + np.linspace(-0.4, 0.4, 5)[:, None] * (np.cos(angle), np.sin(angle))
     canvas = Canvas(512)
     canvas.stroke(knots(points, sigma, 1.0))
-    ridge = np.linspace(points[1], points[3], 50).astype(np.float32)[None] * 512 - 0.5
-    assert cv2.remap(canvas.finish(), ridge, None, cv2.INTER_LINEAR) == pytest.approx(1.1, abs=0.3)
+    across = np.arange(-50, 51)[:, None] * (-np.sin(angle), np.cos(angle))
+    places = np.linspace(points[1], points[3], 50)[:, None] * 512 - 0.5 + across
+    sections = cv2.remap(canvas.finish(), places.astype(np.float32), None, cv2.INTER_LINEAR)
+    assert sections.sum(axis=1) == pytest.approx((2 * np.pi) ** 0.5 * sigma * 512, rel=0.12)
+    assert abs(sections.argmax(axis=1) - 50).max() <= 1 + 0.3 * sigma * 512
 
 
 def test_a_small_canvas_is_a_mip_of_a_large_one():

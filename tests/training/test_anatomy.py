@@ -49,7 +49,7 @@ def paint(anatomy, recipe):
     flat = (
         np.full((8, 8, *np.shape(level)), level, np.uint8) for level in ((190, 140, 120), (128, 128, 255), 128, 180)
     )
-    return DetailPainter(anatomy).paint(recipe, BaseMaps(*flat), 1024)
+    return DetailPainter(anatomy).paint(recipe, lambda: BaseMaps(*flat), 1024)
 
 
 @pytest.mark.parametrize("name", ["occlusion", "pores", "sun", "crepe", "beard", "scalp", "baldness", "collar"])

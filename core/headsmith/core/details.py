@@ -102,7 +102,7 @@ def read_tattoo(path: Path | str, **placement: str | float) -> Tattoo:
 
 
 def _on_white(rgba: UInt8[np.ndarray, "rows columns 4"]) -> UInt8[np.ndarray, "rows columns 3"]:
-    return (255 - (255 - rgba[..., :3]) * rgba[..., 3:].astype(np.uint16) // 255).astype(np.uint8)
+    return np.asarray(255 - (255 - rgba[..., :3]) * rgba[..., 3:].astype(np.uint16) // 255, np.uint8)
 
 
 def draw_details(cohort: Cohort, skin: str, seed: int) -> Details:
@@ -127,7 +127,7 @@ def draw_details(cohort: Cohort, skin: str, seed: int) -> Details:
         "pores": tendency("pores", values=(0.25, 0.5)) + 0.2 * male + by_age("pore age", 0, (18, 60), (0, 0.2)),
         "wrinkles": by_age("wrinkles", 3, (18, 28, 48, 72, 88), (0.02, 0.1, 0.52, 0.86, 1)),
         "freckles": tendency("freckles", (0, 0.7, 0.88, 1), (0, 0.12, 0.35, 0.9)) * (0.35 + 0.65 * fairness),
-        "moles": tendency("moles", (0, 0.7, 1), (0.08, 0.35, 0.7)),
+        "moles": tendency("moles", (0, 0.7, 1), (0.12, 0.4, 0.65)),
         "age_spots": by_age("age_spots", 9, (38, 55, 90), (0, 0.25, 0.95)),
         "stubble": male
         * tendency("stubble", (0, 0.45, 1), (0.15, 0.4, 0.9))

@@ -53,6 +53,6 @@ def decode_rgba(content: bytes, name: str) -> UInt8[np.ndarray, "rows columns 4"
     if max(stored.shape) > MAX_IMAGE_PIXELS:
         raise too_large
     if stored.shape[2:] == (4,):
-        return cv2.cvtColor(cv2.convertScaleAbs(stored, alpha=255 / np.iinfo(stored.dtype).max), cv2.COLOR_BGRA2RGBA)
+        return cv2.cvtColor(cv2.convertScaleAbs(stored, alpha=255 / (256**stored.itemsize - 1)), cv2.COLOR_BGRA2RGBA)
     # Only this mode follows a photograph's orientation tag.
     return cv2.cvtColor(np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR)), cv2.COLOR_BGR2RGBA)

@@ -1,7 +1,7 @@
 """The render-map stage (MUNCH 4.2): G_R's skin, the seeded detail over it, and the textures of the parts."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import get_args
 
 import numpy as np
@@ -47,7 +47,7 @@ class RenderMapService:
         recipe.check(self._pack.manifest)
         if size not in get_args(Size):
             raise InputError(f"size {size}: it must be one of {', '.join(map(str, get_args(Size)))}")
-        base = base_maps(self._network, self._pack.manifest, recipe, shape_map)
+        base = partial(base_maps, self._network, self._pack.manifest, recipe, shape_map)
         maps = self._detail.paint(recipe, base, size)
         _add_tongue(maps, self._detail.anatomy.template.tongue_box, recipe.colors.tongue)
         return replace(maps, parts=self._parts.paint(recipe, size))
@@ -57,7 +57,8 @@ def _add_tongue(maps: RenderMaps, box: Float32[np.ndarray, "2 2"], color: str) -
     """Paint the tongue's rectangle of the atlas, and a gutter around it."""
     size = len(maps.albedo)
     first, last = np.rint(box[:, ::-1] * size).astype(int)
-    tongue = paint_tongue(*(last - first).tolist(), color)
+    height, width = (last - first).tolist()
+    tongue = paint_tongue(height, width, color)
     gutter = round(TONGUE_GUTTER_UV * size)
     rows, columns = (np.arange(max(a - gutter, 0), min(b + gutter, size)) for a, b in zip(first, last, strict=True))
     area = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)

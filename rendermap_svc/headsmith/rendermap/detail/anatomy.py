@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import cv2
@@ -28,7 +28,7 @@ CHART_PITCH_MM = 1.5
 CHART_LEVELS = 2**16 - 1
 
 MEASURED_FIELDS = ("tone", "lips", "collar")
-SCATTER_TABLE_LENGTH = 2**19
+SCATTER_ENTRIES_PER_MM2 = 6
 
 Field = Float32[np.ndarray, "R R"]
 Uvs = Float[np.ndarray, "*places 2"]
@@ -72,6 +72,7 @@ class Anatomy:
         self.cores = {name: np.flatnonzero(fields[name] > 0.9 * fields[name].max()) for name in MEASURED_FIELDS}
         """The flat indices of the texels where a colour is measured."""
         self.stitch(self["lips"])
+        self._scatter_table = cache(self._tabulate)
         self.triangle_maps = triangle_maps(template)
         self._triangles = self.arrays["cell_triangles"].take(self.arrays["cells"])
 
@@ -81,7 +82,7 @@ class Anatomy:
         return cls(Template.load(pack), arrays, PackMasks.load(pack))
 
     def __getitem__(self, name: str) -> Field:
-        return self._fields[name]
+        return np.asarray(self._fields[name])
 
     @cached_property
     def positions_mm(self) -> Float32[np.ndarray, "3 R R"]:
@@ -136,17 +137,17 @@ class Anatomy:
             cv2.remap(self._chart, cells.real, cells.imag, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         )
 
-    @cached_property
-    def _scatter_table(self) -> tuple[Int[np.ndarray, " length"], float]:
-        areas_mm2 = np.cumsum(self["bare"] * self.arrays["covered"] * (self.span_mm / FIELD_SIZE) ** 2, dtype=float)
-        counts = np.diff(np.rint(areas_mm2 * (SCATTER_TABLE_LENGTH / areas_mm2[-1])), prepend=0).astype(int)
+    def _tabulate(self, name: str) -> tuple[Int[np.ndarray, " length"], float]:
+        """Texels, each listed in proportion to its area and to a field, and their weighted area in all."""
+        weights = self[name] * self["bare"] * self.arrays["covered"]
+        areas_mm2 = np.cumsum(weights * (self.span_mm / FIELD_SIZE) ** 2, dtype=float)
+        counts = np.diff(np.rint(areas_mm2 * SCATTER_ENTRIES_PER_MM2), prepend=0).astype(int)
         return np.arange(len(counts), dtype=np.int32).repeat(counts), float(areas_mm2[-1])
 
-    def scatter(self, rng: np.random.Generator, per_cm2: float, density: Field) -> Float32[np.ndarray, "count 2"]:
-        """Random places on bare skin, `per_cm2` of them where `density` is 1."""
-        table, area_mm2 = self._scatter_table
-        texels = table.take(rng.integers(len(table), size=round(per_cm2 * area_mm2 / 100)))
-        texels = texels[rng.random(len(texels), np.float32) < density.take(texels)]
+    def scatter(self, rng: np.random.Generator, per_cm2: float, density: str) -> Float32[np.ndarray, "count 2"]:
+        """Random places on bare skin, `per_cm2` of them where the named field is 1."""
+        table, area_mm2 = self._scatter_table(density)
+        texels = rng.choice(table, round(per_cm2 * area_mm2 / 100))
         cells = np.stack(np.divmod(texels, FIELD_SIZE)[::-1], axis=-1)
         return np.asarray((cells + rng.random(cells.shape)) / FIELD_SIZE, np.float32)
 
@@ -167,7 +168,7 @@ class Anatomy:
         grains, amounts = np.log2(list(deviations)), list(deviations.values())
         padded = np.r_[grains[0] - 1, grains, grains[-1] + 1], np.r_[0, amounts, 0]
         spans = np.arange(256) / 16
-        total = np.zeros((8, 8), np.float32)
+        total: np.ndarray = np.zeros((8, 8), np.float32)
         for levels in self._log_spans:
             side = len(levels)
             by_span = np.interp(spans - np.log2(side), *padded).astype(np.float32)

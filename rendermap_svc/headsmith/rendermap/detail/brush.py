@@ -15,9 +15,9 @@ LEAST_HALVED_SIZE = 1024
 class Layer:
     """One quantity over the skin."""
 
-    def __init__(self, anatomy: Anatomy, size: int) -> None:
+    def __init__(self, anatomy: Anatomy, size: int, *, hairlines: bool = False) -> None:
         self._anatomy = anatomy
-        self._canvas = Canvas(size)
+        self._canvas = Canvas(size, hairlines=hairlines)
         self._lines = [np.empty((4, 0), np.float32)]
 
     def lines(self, points: Float[np.ndarray, "lines points 2"], sigmas_mm: Values, peaks: Values) -> None:

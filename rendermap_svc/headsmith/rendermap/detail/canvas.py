@@ -17,11 +17,12 @@ BATCH_SEGMENTS = 2**13
 class Canvas:
     """Places and widths are in units of the canvas's side, with (0, 0) at its top left corner."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, hairlines: bool = False) -> None:
+        """With `hairlines`, every mark is as narrow as a texel, and memory that none touches is never used."""
         self.size = size
         self._levels: dict[int, Float32[np.ndarray, "side side"]] = {0: np.zeros((size, size), np.float32)}
         # The variance of a bilinear point at each level, once it is expanded to full size.
-        areas = 4.0 ** np.arange((size // COARSEST_SIDE).bit_length())
+        areas = 4.0 ** np.arange(1 if hairlines else (size // COARSEST_SIDE).bit_length())
         self._variances = (areas / 6 + (areas - 1) / 3) / size**2
 
     def dab(self, centers: Float[np.ndarray, "*dabs 2"], sigmas: Values, peaks: Values) -> None:
@@ -43,7 +44,7 @@ class Canvas:
         least = np.minimum(starts[:2], ends[:2]).min(axis=0)
         most = np.maximum(starts[:2], ends[:2]).max(axis=0)
         shown = (least * self.size > 0.51) & ((starts[2] != 0) | (ends[2] != 0))
-        for level in range(len(self._variances)):
+        for level in range(int(np.ceil(levels.max(initial=0, where=shown))) + 1):
             side, shares = self.size >> level, 1 - np.abs(levels - level)
             chosen = np.flatnonzero(shown & (shares > 0) & (most * side < side - 1))
             scale = np.array([[side], [side], [side**2]], np.float32)
@@ -79,10 +80,10 @@ class Canvas:
     def finish(self) -> Float32[np.ndarray, "size size"]:
         """The picture. The canvas is spent."""
         coarsest = max(self._levels)
-        picture = self._levels[coarsest]
+        picture = self._levels.pop(coarsest)
         for level in reversed(range(coarsest)):
             picture = np.asarray(cv2.pyrUp(picture))
-            picture += self._levels.get(level, 0)
+            picture += self._levels.pop(level, 0)
         return picture
 
 

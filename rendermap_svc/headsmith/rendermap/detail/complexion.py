@@ -73,7 +73,7 @@ def _joined(anatomy: Anatomy, field: Field) -> Field:
 def _cavity_shade(anatomy: Anatomy) -> Field:
     """Blender and some engines ignore occlusion maps, so the albedo holds a part of it, and all of the deepest."""
     depth = 0.75 - 0.5 * anatomy["lips"] - 0.3 * anatomy["ears"]
-    return 0.16 * (1 - anatomy["occlusion"]) + depth * anatomy["buried"]
+    return np.asarray(0.16 * (1 - anatomy["occlusion"]) + depth * anatomy["buried"])
 
 
 def _absorption(anatomy: Anatomy, recipe: Recipe, hair: Hair, mottle: tuple[Field, Field], shade: Field) -> list[Field]:
@@ -85,7 +85,7 @@ def _absorption(anatomy: Anatomy, recipe: Recipe, hair: Hair, mottle: tuple[Fiel
     blood = mottle[1] * (0.6 + 1.4 * flush + lips) * (weathering * blood_visibility(recipe))
     shade = shade * (1 + 0.7 * tone) + _cavity_shade(anatomy) + 0.22 * details.scalp_hair**2 * hair.scalp
     darkness = float(np.interp(hair.dark.mean(), (30, 140), (1, 0.3))) * (1 - 0.7 * details.greying)
-    roots = hair.beard * (darkness * (0.12 + 0.05 * details.stubble)) + hair.scalp * (0.24 * darkness)
+    roots = hair.beard * (darkness * (0.085 + 0.06 * details.stubble + 0.05 * tone)) + hair.scalp * (0.24 * darkness)
     return [
         MELANIN[c] * melanin
         + BLOOD[c] * blood

@@ -1,6 +1,7 @@
 """Puts the layers together at the output size, a block at a time, so that the work stays in the cache."""
 
 import itertools
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Self
 
@@ -100,27 +101,28 @@ class Composition:
     brows: list[Float32[np.ndarray, "H W"]]
     ink: Ink | None
 
-    def maps(self) -> RenderMaps:
+    def maps(self, pool: Executor) -> RenderMaps:
         size = self.patches.size
         albedo, normal, gloss, specular, regions = (
             np.zeros((size, size, *channels), np.uint8) for channels in ((3,), (3,), (), (), (4,))
         )
         occlusion = expand(cv2.convertScaleAbs(self.complexion.occlusion, alpha=255), size)
-        for top, left in itertools.product(range(0, size, BLOCK_SIDE), repeat=2):
-            block = Block.at(size, top, left)
-            surface = self._skin(block)
-            if self.ink:
-                self._add_ink(block, surface, self.ink)
-            self._add_hair(block, surface)
-            block.write(albedo, surface.albedo, scale=1)
-            block.write(normal, self._normals(block, surface.depth_mm), scale=127, zero=128)
-            block.write(gloss, [surface.gloss])
-            block.write(specular, [surface.specular])
-            if surface.uncovered is not None or any(
-                block.crop(self.anatomy[name]).any() for name in ("lips", "inside")
-            ):
-                block.write(regions, self._regions(block, surface))
-        return RenderMaps(albedo, normal, gloss, specular, occlusion, regions, parts=())
+        maps = RenderMaps(albedo, normal, gloss, specular, occlusion, regions, parts=())
+        blocks = [Block.at(size, *corner) for corner in itertools.product(range(0, size, BLOCK_SIDE), repeat=2)]
+        list(pool.map(self._compose, blocks, itertools.repeat(maps)))
+        return maps
+
+    def _compose(self, block: Block, maps: RenderMaps) -> None:
+        surface = self._skin(block)
+        if self.ink:
+            self._add_ink(block, surface, self.ink)
+        self._add_hair(block, surface)
+        block.write(maps.albedo, surface.albedo, scale=1)
+        block.write(maps.normal, self._normals(block, surface.depth_mm), scale=127, zero=128)
+        block.write(maps.gloss, [surface.gloss])
+        block.write(maps.specular, [surface.specular])
+        if surface.uncovered is not None or any(block.crop(self.anatomy[name]).any() for name in ("lips", "inside")):
+            block.write(maps.regions, self._regions(block, surface))
 
     def _skin(self, block: Block) -> Surface:
         channels = self.patches.look_up(self.skin_sheet, block.surround)
@@ -138,7 +140,9 @@ class Composition:
         hollows = np.maximum(cv2.scaleAdd(relief, CREASE_SHARE, pores), -HIGHEST_POLISH_MM)
 
         visible = self.complexion.blood_visibility
-        spots += cv2.addWeighted(melanin, MELANIN_GRAIN / GRAIN_LEVELS, hollows, PORE_MELANIN * (1.5 - visible / 2), 0)
+        # What dark skin does not show as blood, it shows as melanin.
+        boost = 2 - visible
+        spots += cv2.addWeighted(melanin, boost * MELANIN_GRAIN / GRAIN_LEVELS, hollows, boost * PORE_MELANIN, 0)
         veins += cv2.addWeighted(blood, BLOOD_GRAIN / GRAIN_LEVELS, hollows, PORE_BLOOD, 0)
         albedo = [block.expand(broad) for broad in self.complexion.albedo]
         for plane, by_melanin, by_blood in zip(albedo, MELANIN, BLOOD, strict=True):

@@ -32,14 +32,17 @@ def _trace(
 
 def _crepe(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "crepe")
-    middles = anatomy.scatter(rng, 22, anatomy["crepe"])
+    middles = anatomy.scatter(rng, 22, "crepe")
     count, slackness = len(middles), anatomy["crepe"].take(anatomy.texels(middles))
     sizes = vary(rng, 0.38, count)
     # Most lines cross the grain slightly, to one side or the other. A few cut across it, and close the mesh.
     askew = rng.choice((-0.3, 0.3, 0, 1.2), count, p=(0.3, 0.3, 0.3, 0.1)) + rng.normal(0, 0.12, count)
-    points = _trace(anatomy, rng, middles, 7 * sizes * np.where(askew > 0.8, 0.55, 1), askew, 0.13)
+    # On the neck they are longer, and lie closer to the grain.
+    neck = anatomy["neck"].take(anatomy.texels(middles))
+    lengths_mm = (7 + 8 * neck) * sizes * np.where(askew > 0.8, 0.55, 1)
+    points = _trace(anatomy, rng, middles, lengths_mm, askew * (1 - 0.55 * neck), 0.12)
     grown = np.maximum(0.1 + recipe.details.wrinkles - 0.5 * rng.random(count), 0)
-    depths = (0.055 * grown * sizes * (0.45 + 0.7 * slackness))[:, None] * TAPER
+    depths = (0.055 * grown * sizes * (0.45 + 0.7 * slackness - 0.2 * neck))[:, None] * TAPER
     layers.creases.lines(points, 0.2 * sizes[:, None] ** 0.7, depths)
     layers.folds.lines(points[:, ::2], 0.65 * sizes[:, None], 2.4 * slackness[:, None] * depths[:, ::2])
     layers.shade.lines(points[:, ::2], 0.5 * sizes[:, None], 0.25 * slackness[:, None] * depths[:, ::2])
@@ -47,13 +50,13 @@ def _crepe(layers: Layers, recipe: Recipe) -> None:
 
 def _lips(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "lip lines")
-    middles = anatomy.scatter(rng, 34, anatomy["lips"] ** 4)
+    middles = anatomy.scatter(rng, 30, "lips")
     sizes = vary(rng, 0.45, len(middles))
     points = _trace(anatomy, rng, middles, 5.5 * sizes, rng.normal(0, 0.17, len(middles)), 0.17)
     depths = (0.034 + 0.022 * recipe.details.wrinkles) * sizes[:, None] * TAPER
     layers.creases.lines(points, 0.17 * sizes[:, None] ** 0.6, depths * anatomy["lips"].take(anatomy.texels(points)))
 
-    middles = anatomy.scatter(rng, 11, anatomy["purse"])
+    middles = anatomy.scatter(rng, 11, "purse")
     sizes = vary(rng, 0.3, len(middles))
     points = _trace(anatomy, rng, middles, 9 * sizes, rng.normal(0, 0.1, len(middles)), 0.12)
     # A beard's roots keep the upper lip firm.

@@ -45,7 +45,7 @@ class Hair:
         # Halfway to grey, the temples lead.
         sheen = 1 + 0.16 * uneven + details.greying * (1 - details.greying) * (3 * anatomy["temples"] - 0.9)
         brows = to_levels(recipe.colors.brows)
-        lit, whiteness = 1.2 * brows + 16, details.greying / (0.25 + 0.75 * details.greying)
+        lit, whiteness = 1.15 * brows + 26, details.greying / (0.25 + 0.75 * details.greying)
         return cls(
             scalp=_scalp(anatomy, recipe, uneven, lowered_mm),
             beard=beard * (min(1.0, 5 * details.stubble) / (1 - sparseness)),
@@ -64,7 +64,7 @@ def _scalp(anatomy: Anatomy, recipe: Recipe, uneven: Field, lowered_mm: float) -
     inside_mm -= (4 * male + 16 * balding) * anatomy["temples"] * smoothstep(1.5, 0.6, stages)
     spared = stages + 0.012 * uneven - (1.15 * balding + 0.13 * male - 0.2)
     density = smoothstep(-7, 13, inside_mm) * smoothstep(-0.1 - 0.35 * balding, 0.18 + 0.45 * balding, spared)
-    return density * anatomy["taper"] * min(1.0, 6 * recipe.details.scalp_hair)
+    return np.asarray(density * anatomy["taper"] * min(1.0, 6 * recipe.details.scalp_hair))
 
 
 def paint_brows(anatomy: Anatomy, brows: BrowHairs, hair: Hair, size: int) -> list[Float32[np.ndarray, "H W"]]:
@@ -74,7 +74,7 @@ def paint_brows(anatomy: Anatomy, brows: BrowHairs, hair: Hair, size: int) -> li
     sigmas_mm = 0.5 * brows.widths_mm[:, None] * np.linspace(1.15, 0.45, brows.uvs.shape[1])
     planes = []
     for share in (1 - lightness, lightness):
-        layer = Layer(anatomy, size)
+        layer = Layer(anatomy, size, hairlines=True)
         layer.lines(brows.uvs, sigmas_mm, BROW_DEPTH * share)
         planes.append(layer.finish())
     return planes

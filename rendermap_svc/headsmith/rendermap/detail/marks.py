@@ -18,7 +18,7 @@ SCAR_POINTS = 24
 
 def _freckles(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng, amount = layers.anatomy, stream(recipe.skin_seed, "freckle places"), recipe.details.freckles
-    centers = anatomy.scatter(rng, 30, anatomy["freckles"])
+    centers = anatomy.scatter(rng, 30, "freckles")
     count = len(centers)
     radii, shapes = 0.52 * vary(rng, 0.38, count), blot_shapes(rng, count, 7, 0.3)
     peaks = (0.05 + 0.06 * amount) * vary(rng, 0.45, (count, 1))
@@ -28,12 +28,13 @@ def _freckles(layers: Layers, recipe: Recipe) -> None:
 
 def _moles(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "mole places")
-    centers = anatomy.scatter(rng, 0.16, (1 - anatomy["lips"]) * (1 - anatomy["eyelids"]))
+    centers = anatomy.scatter(rng, 0.36, "pores")
     count = len(centers)
     radii, shapes = (0.55 * vary(rng, 0.48, count)), blot_shapes(rng, count, 24, 0.1)
-    darkness = rng.uniform(0.14, 0.5, (count, 1)) * np.linspace(1.2, 0.8, 24)
+    darkness = rng.uniform(0.13, 0.42, (count, 1)) * np.linspace(1.2, 0.8, 24)
     raised = rng.random(count) * smoothstep(0.5, 1.2, radii)
-    shown = rng.random(count) < recipe.details.moles
+    # The boldest come last, so that most people have only small or faint ones.
+    shown = np.maximum(rng.random(count), 0.9 * smoothstep(0.08, 0.4, radii * darkness[:, 0])) < recipe.details.moles
     layers.melanin.blots(centers[shown], shapes[shown], radii[shown], darkness[shown])
     layers.blood.dots(centers[shown], 0.7 * radii[shown], 0.14 * raised[shown])
     layers.creases.dots(centers[shown], 0.6 * radii[shown], -0.22 * (raised * radii)[shown])
@@ -42,7 +43,7 @@ def _moles(layers: Layers, recipe: Recipe) -> None:
 def _age_spots(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "age spot places")
     for per_cm2, radius_mm, dabs in ((0.42, 2.1, 64), (5.0, 0.7, 10)):
-        centers = anatomy.scatter(rng, per_cm2, anatomy["sun"])
+        centers = anatomy.scatter(rng, per_cm2, "sun")
         count = len(centers)
         radii, shapes = radius_mm * vary(rng, 0.4, count), blot_shapes(rng, count, dabs, 0.24)
         grown = smoothstep(0, 0.35, recipe.details.age_spots - 0.85 * rng.random(count))
@@ -56,9 +57,9 @@ def _blemishes(layers: Layers, recipe: Recipe) -> None:
     """The faint specks, bumps and pits that all skin has."""
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "blemishes")
     coarseness = 0.5 + recipe.details.pores
-    centers = anatomy.scatter(rng, 5, anatomy["pores"])
+    centers = anatomy.scatter(rng, 5, "pores")
     layers.melanin.dots(centers, 0.26 * vary(rng, 0.4, len(centers)), 0.055 * vary(rng, 0.55, len(centers)))
-    centers = anatomy.scatter(rng, 2.2, anatomy["pores"])
+    centers = anatomy.scatter(rng, 2.2, "pores")
     sigmas, sizes = 0.42 * vary(rng, 0.35, len(centers)), coarseness * vary(rng, 0.55, len(centers))
     layers.blood.dots(centers, 1.3 * sigmas, 0.03 * sizes)
     layers.creases.dots(centers, sigmas, 0.06 * sigmas * sizes * rng.choice((-1, -1, 1), len(centers)))
@@ -66,7 +67,7 @@ def _blemishes(layers: Layers, recipe: Recipe) -> None:
 
 def _veins(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "veins")
-    starts = anatomy.scatter(rng, 9, anatomy["flush"] ** 2)
+    starts = anatomy.scatter(rng, 5, "flush")
     count, points = len(starts), 10
     headings = rng.uniform(0, 2 * np.pi, (count, 1)) + 0.75 * waver(rng, count, points, 1.8)
     paths = anatomy.step(starts[:, None], (rng.uniform(0.2, 0.6, (count, 1)) * np.exp(1j * headings)).cumsum(axis=1))

@@ -28,11 +28,19 @@ def mip_sides(size: int) -> np.ndarray:
     return np.asarray(np.rint(size / TILE_SHARE * MIP_RATIO ** np.arange(MIPS)).astype(int))
 
 
+def mip_sheet(tile: UInt8[np.ndarray, "side side 4"]) -> UInt8[np.ndarray, "rows columns 4"]:
+    """A tile's mips, side by side."""
+    mips = [tile]
+    for side in mip_sides(len(tile) * TILE_SHARE)[1:].tolist():
+        mips.append(expand(mips[max(0, len(mips) - 2)], side))
+    return np.hstack([np.pad(mip, ((0, len(tile) - len(mip)), (0, 0), (0, 0)), mode="edge") for mip in mips])
+
+
 @dataclass(frozen=True, eq=False)
 class PatchMap:
     size: int
     lookups: Float32[np.ndarray, "2 H W"]
-    """Into a sheet that holds the tile's mips side by side."""
+    """The column and the row in a `mip_sheet`."""
 
     @classmethod
     def lay(cls, anatomy: Anatomy, size: int) -> Self:
@@ -53,13 +61,6 @@ class PatchMap:
             by_u, by_v, origin = coefficients.take(anatomy.arrays["cells"][row], axis=3).repeat(factor, axis=3)
             np.add(by_u * steps + origin, by_v * v, out=lookups[:, row])
         return cls(size, lookups.reshape(2, size, size))
-
-    def sheet(self, tile: UInt8[np.ndarray, "side side 4"]) -> UInt8[np.ndarray, "rows columns 4"]:
-        sides = mip_sides(self.size).tolist()
-        mips = [expand(tile, sides[0])]
-        for side in sides[1:]:
-            mips.append(expand(mips[max(0, len(mips) - 2)], side))
-        return np.hstack([np.pad(mip, ((0, sides[0] - len(mip)), (0, 0), (0, 0)), mode="edge") for mip in mips])
 
     def look_up(self, sheet: UInt8[np.ndarray, "rows columns 4"], window: tuple[slice, slice]) -> Sequence[np.ndarray]:
         """The sheet's four channels over a part of the atlas."""

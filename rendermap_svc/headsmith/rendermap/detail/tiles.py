@@ -47,7 +47,7 @@ def _places(rng: np.random.Generator, per_mm2: float) -> np.ndarray:
 
 
 def _points(places_mm: np.ndarray) -> Float[np.ndarray, "*places 2"]:
-    return np.stack([places_mm.real, places_mm.imag], axis=-1) / TILE_MM
+    return np.stack([places_mm.real / TILE_MM, places_mm.imag / TILE_MM], axis=-1)
 
 
 def _grain(rng: np.random.Generator, amounts: dict[float, float], stretch: float = 1.0) -> Plane:
@@ -91,7 +91,7 @@ def skin_tile(seed: int, details: Details, side: int) -> UInt8[np.ndarray, "side
     planes = [pores.finish(), relief, melanin, _enlarge(blood + 0.15 * blood**2, side)]
     gains = (PORE_LEVELS, GRAIN_LEVELS, GRAIN_LEVELS, GRAIN_LEVELS)
     levels = [(plane - plane.mean()) * gain + MIDDLE_LEVEL for plane, gain in zip(planes, gains, strict=True)]
-    return cv2.merge([cv2.convertScaleAbs(plane.clip(0)) for plane in levels])
+    return np.asarray(cv2.merge([cv2.convertScaleAbs(plane.clip(0)) for plane in levels]))
 
 
 def _hairs(paths_mm: np.ndarray, sigma_mm: float, depths: np.ndarray, light: np.ndarray, side: int) -> list[Plane]:
@@ -108,7 +108,7 @@ def _stubble(seed: int, details: Details, side: int) -> list[Plane]:
     rng = stream(seed, "stubble hairs")
     roots = _places(rng, STUBBLE_PER_MM2)
     count = len(roots)
-    length_mm = np.interp(details.stubble, (0, 0.3, 0.6, 1), (0.1, 0.28, 0.9, 2.8)) * rng.uniform(0.6, 1.4, count)
+    length_mm = np.interp(details.stubble, (0, 0.3, 0.6, 1), (0.2, 0.42, 1.0, 2.8)) * rng.uniform(0.6, 1.4, count)
     headings = np.pi / 2 + rng.normal(0, 0.22 + 0.5 * details.hair_curl, (count, 1))
     headings = headings + rng.normal(0, 0.1 + 0.7 * details.hair_curl * details.stubble, (count, 1)) * (0, 0, 1)
     paths = roots[:, None] + length_mm[:, None] * (0, 0.5, 1) * np.exp(1j * headings)
@@ -141,4 +141,4 @@ def hair_tile(seed: int, details: Details, side: int) -> UInt8[np.ndarray, "side
     bare = [np.zeros((side, side), np.float32)] * 2
     crop = _crop(seed, details, side) if details.scalp_hair else bare
     stubble = _stubble(seed, details, side) if details.stubble else bare
-    return cv2.merge([cv2.convertScaleAbs(plane, alpha=HAIR_LEVELS) for plane in (*crop, *stubble)])
+    return np.asarray(cv2.merge([cv2.convertScaleAbs(plane, alpha=HAIR_LEVELS) for plane in (*crop, *stubble)]))

@@ -11,7 +11,7 @@ from headsmith.core.surface import smoothstep
 from headsmith.rendermap.detail.brush import Layers
 from headsmith.rendermap.detail.engraving import ALONG, Section, Wrinkle, engrave
 
-FOREHEAD = Section(0.085, 0.3, 0.075, 1.0, bulge=0.02, bulge_sigma=2.2, wander=0.45, branches=5, shade=0.34)
+FOREHEAD = Section(0.085, 0.3, 0.075, 1.0, bulge=0.02, bulge_sigma=2.2, wander=0.45, branches=5, shade=0.3)
 GLABELLA = Section(0.12, 0.33, 0.5, 1.5, bulge=0.3, shade=0.13)
 CROWS_FOOT = Section(0.12, 0.24, 0.26, 0.85, bulge=0.1, bulge_sigma=1.3)
 LID = Section(0.09, 0.19, 0.13, 0.6, wander=0.13, branches=1, shade=0.3)
@@ -136,11 +136,23 @@ def _mouth(pen: Sketch) -> None:
 
 
 def _cheeks(pen: Sketch) -> None:
-    rng = pen.rng
+    # Some cheeks pleat, and some only crumple.
+    rng, pleating, lean = pen.rng, pen.rng.uniform(0.35, 1.1), pen.rng.uniform(-3, 7)
     for side in SIDES:
         for arc, onset in ((39, 0.45), (46, 0.57), (54, 0.64), (64, 0.7)):
-            line = _curve(-3 - 42j, 3 - 59j, 2.5 - 77j, -6 - 95j) + arc + pen.jitter(1.6) + 0.2j * (arc - 39)
-            pen.add(CHEEK, line, pen.grown(onset, 0.9) * rng.uniform(0.7, 1.25), (rng.uniform(0.3, 0.6), 0.4), side)
+            line = (
+                _curve(lean - 3 - 42j, lean / 2 + 3 - 59j, 2.5 - 77j, -6 - 95j)
+                + arc
+                + pen.jitter(1.6)
+                + 0.2j * (arc - 39)
+            )
+            pen.add(
+                CHEEK,
+                line,
+                pleating * pen.grown(onset, 0.9) * rng.uniform(0.7, 1.25),
+                (rng.uniform(0.3, 0.6), 0.4),
+                side,
+            )
         for arc in (117, 121, 125):
             line = _curve(-10j, -2 - 27j, 1 - 48j) + arc + pen.jitter(1.2)
             pen.add(CHEEK, line, pen.grown(0.42) * rng.uniform(0.5, 1.1), side=side)
@@ -149,7 +161,13 @@ def _cheeks(pen: Sketch) -> None:
 
 def _neck(pen: Sketch) -> None:
     rng = pen.rng
-    for height, youth, onset in ((-112, 0, 0.5), (-121, 0.12, 0.1), (-130, 0, 0.6), (-139, 0.15, 0.1), (-152, 0, 0.45)):
+    for height, youth, onset in (
+        (-112, 0, 0.5),
+        (-121, 0.1, 0.25),
+        (-130, 0, 0.6),
+        (-139, 0.12, 0.25),
+        (-152, 0, 0.45),
+    ):
         level = height + rng.normal(0, 1.5)
         for start, end in ((-190, -40), (-75, 75), (40, 190)):
             arcs = start + (end - start) * ALONG

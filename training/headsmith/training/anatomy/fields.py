@@ -77,13 +77,14 @@ def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
 
     pores = 0.5 + 0.45 * spot(27, -29, 17, 15) + 0.35 * nose + 0.3 * spot(0, 24, 20, 22) + 0.2 * spot(0, -93, 18, 10)
     crepe = 0.8 * spot(33, -13, 16, 7) + 0.7 * spot(56, -4, 14, 15) + 0.55 * spot(32, 8, 16, 5) + 0.14 * forehead
-    crepe += 0.45 * spot(56, -58, 28, 28) + 0.35 * spot(112, -35, 14, 25) + 0.3 * spot(0, -92, 28, 9) + 0.45 * neck
+    crepe += 0.45 * spot(56, -58, 28, 28) + 0.35 * spot(112, -35, 14, 25) + 0.3 * spot(0, -92, 28, 9) + 0.25 * neck
     return {
         # How much of the sky a texel sees, and the insides of the mouth and eye sockets.
         "occlusion": occlusion,
         "buried": smoothstep(0.5, 0.03, occlusion),
         "inside": inside,
         "ears": ears,
+        "neck": neck,
         "eyelids": lids,
         # Where marks and lines may start.
         "bare": np.maximum(open_skin * (1 - lid_margins), lips * (1 - inside)),
@@ -91,7 +92,7 @@ def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
         "pores": pores * (1 - 0.85 * lids) * (1 - 0.7 * ears) * (1 - 0.25 * neck) * off_lips * open_skin,
         "oil": 0.8 * nose + 0.8 * spot(0, 38, 34, 26) + 0.7 * spot(38, -22, 18, 11) + 0.5 * spot(0, -94, 14, 8),
         # Where the sun leaves freckles, and later age spots.
-        "freckles": (0.1 + 0.9 * spot(0, -20, 52, 16) + 0.35 * cheeks + 0.3 * forehead) * (1 - 0.8 * lids) * off_lips,
+        "freckles": (0.1 + 0.9 * spot(0, -20, 52, 16) + 0.35 * cheeks + 0.2 * forehead) * (1 - 0.8 * lids) * off_lips,
         "sun": (
             0.12
             + 0.9 * spot(72, -10, 28, 36)

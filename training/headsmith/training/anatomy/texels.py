@@ -60,7 +60,7 @@ def bake_occlusion(template: Template, texels: Texels) -> Field:
     """The share of the sky that each texel sees, with the eyeballs in place."""
     eyeball = trimesh.creation.icosphere(3, EYEBALL_RADIUS_MM)
     eyeballs = [eyeball.copy().apply_translation((side * EYEBALL_OFFSET_MM, 0, 0)) for side in (-1, 1)]
-    head = trimesh.util.concatenate([trimesh.Trimesh(1000 * template.vertices, template.triangles), *eyeballs])
+    head = trimesh.Trimesh(1000 * template.vertices, template.triangles) + eyeballs[0] + eyeballs[1]
     points, normals = (
         array[::2, ::2].reshape(-1, 3).astype(float)
         for array in (texels.points_mm + RAY_LIFT_MM * texels.normals, texels.normals)
