@@ -66,7 +66,7 @@ class AtlasRaster:
         _, labels = cv2.distanceTransformWithLabels(
             (~covered).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
         )
-        nearest = np.flatnonzero(covered).astype(np.int32)[labels - 1]
+        nearest = np.flatnonzero(covered).astype(np.int32)[np.asarray(labels, np.int32) - 1]
         ids = ids.ravel()[nearest]
 
         points = corner_uvs.astype(float) * size - 0.5

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import trimesh
 from jaxtyping import Float
 
 from headsmith.core.errors import InputError
@@ -23,9 +22,9 @@ def _open_loops(vertices: Float[np.ndarray, "N 3"], triangles: np.ndarray) -> li
     """The mesh's holes, each with its points in the order that the faces beside it run."""
     cells = np.rint(vertices / max(np.ptp(vertices, axis=0).max() * WELD_SHARE, 1e-30))
     _, firsts, welded = np.unique(cells, axis=0, return_index=True, return_inverse=True)
-    edges = trimesh.geometry.faces_to_edges(firsts[welded.ravel()][triangles])
-    edges = edges[edges[:, 0] != edges[:, 1]]
-    following = dict(edges[trimesh.grouping.group_rows(np.sort(edges, axis=1), require_count=1)].tolist())
+    corners = firsts[welded.ravel()][triangles]
+    edges = np.c_[corners.ravel(), np.roll(corners, -1, 1).ravel()]
+    following = dict(edges[~np.isin(edges @ (len(vertices), 1), edges @ (1, len(vertices)))].tolist())
     loops = []
     while following:
         loop = [next(iter(following))]

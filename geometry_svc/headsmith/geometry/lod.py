@@ -48,7 +48,7 @@ class SkinLod(Stored):
 
     @cached_property
     def point_triangles(self) -> Int32[np.ndarray, "T 3"]:
-        return self.points[self.triangles]
+        return np.asarray(self.points[self.triangles])
 
     @cached_property
     def ring_vertices(self) -> Int32[np.ndarray, " ring"]:
@@ -114,7 +114,7 @@ class SkinLod(Stored):
         """
         controls = np.zeros((3, shape_offsets.shape[1], len(shape_offsets) + 1), np.float32)
         controls[..., :-1] = shape_offsets.T
-        reached = self._reach @ shape_offsets.any(0).any(1).astype(np.float32) > 0
+        reached = self._reach @ np.asarray(shape_offsets.any(0)).any(1).astype(np.float32) > 0
         triangles = self.point_triangles[self._sums.T @ reached.astype(np.float32) > 0]
         inside = np.bincount(triangles.ravel(), minlength=len(points)) > 0
         near, numbers = np.flatnonzero(inside), inside.cumsum() - 1

@@ -44,6 +44,6 @@ def stitched(lod: SkinLod, nearest: Int[np.ndarray, " ring"], count: int) -> Ski
         points=np.array(points, np.int32)[used],
         uvs=np.array(uvs, np.float32)[used],
         triangles=triangles.reshape(-1, 3).astype(np.int32),
-        polygons=np.searchsorted(used, np.r_[lod.polygons[~reshaped], loose[:, [0, 1, 2, 2]]]).astype(np.int32),
+        polygons=np.asarray(np.searchsorted(used, np.r_[lod.polygons[~reshaped], loose[:, [0, 1, 2, 2]]]), np.int32),
         ring=np.arange(first, first + count, dtype=np.int32),
     )

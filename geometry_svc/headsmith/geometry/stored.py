@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sparse
@@ -23,11 +23,11 @@ def _wide(array: np.ndarray) -> np.ndarray:
 class Stored:
     """Floats come back as float32. Integers are indices: they are stored narrow and come back as int32."""
 
-    __dataclass_fields__: Any
+    __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def to_arrays(self, prefix: str = "") -> dict[str, np.ndarray]:
-        arrays = {}
-        for name in self.__dataclass_fields__:
+        arrays: dict[str, np.ndarray] = {}
+        for name in (field.name for field in fields(self)):
             key, value = prefix + name, getattr(self, name)
             if isinstance(value, Stored):
                 arrays |= value.to_arrays(f"{key}/")

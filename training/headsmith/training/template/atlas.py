@@ -113,4 +113,4 @@ def make_atlas(head: Hm08Head, vertices: Float[np.ndarray, "V 3"]) -> Float[np.n
         (right_socket, socket_disc[mirror] * (-1, 1), SOCKET_DISCS["right"]),
     ):
         corners[chosen] = centre + flat_disc[polygons[chosen]] * (radius, -radius)
-    return corners
+    return np.asarray(corners)

@@ -22,9 +22,16 @@ STILL_NECK_M = (0.028, 0.07)
 TONGUE_OUT_JAW = 0.35
 """`tongueOut` opens the jaw this far by itself, so that the tongue passes between the teeth."""
 SQUINT_CHEEK = 0.25
-SMILE_MIDDLE_EASING = 0.7
+SMILE_MIDDLE_EASING = 0.55
 SMILE_MIDDLE_M = (0.02, -0.035, -0.055)
 """MakeHuman's smile lifts the middle of the lips above the teeth. This eases it there: a half-width and two heights."""
+# MakeHuman's are past what most faces can do in these, and at full strength they crease. Gains along x, y and z.
+GAINS = {
+    "mouthSmile": (0.85, 0.72, 0.9),
+    "mouthFunnel": (0.9, 1.0, 0.75),
+    "cheekSquint": (0.75,) * 3,
+    "cheekPuff": (0.85,) * 3,
+}
 JAW_SHAPES = ("jawForward", "jawLeft", "jawRight", "jawOpen")
 # The lips stay together in these, and merely do not pass through each other in the rest.
 SEALED = ("cheekPuff", "jaw", "jawForward", "mouth", "mouthDimple", "mouthFrown", "mouthPress", "mouthShrugLower")
@@ -54,7 +61,7 @@ def _units(head: Hm08Head) -> Float[np.ndarray, "52 V 3"]:
     for side in SIDES:
         units[f"mouthSmile{side}"][:, 1] *= 1 - SMILE_MIDDLE_EASING * middle
         units[f"eyeSquint{side}"] = SQUINT_CHEEK * units[f"cheekSquint{side}"]
-    return np.array(list(units.values()))
+    return np.array([offsets * GAINS.get(stem(name), 1) for name, offsets in units.items()])
 
 
 def make_expressions(

@@ -53,15 +53,15 @@ class Hm08Head:
     def figure(self, **macros: Any) -> Float[np.ndarray, "M 3"]:
         """All of hm08, helper geometry too, by its own numbers. `macros` are those of `MakeHuman.figure`."""
         figure = self.makehuman.figure(**macros)
-        return figure - self.makehuman.between_eyes(figure)
+        return np.asarray(figure - self.makehuman.between_eyes(figure))
 
     def head(self, **macros: Any) -> Float[np.ndarray, "V 3"]:
         """Our vertices for a blend of gender, age, weight, muscle and races. With none, the reference head."""
-        return self.figure(**macros)[self.indices]
+        return np.asarray(self.figure(**macros)[self.indices])
 
     def target(self, name: str) -> Float[np.ndarray, "V 3"]:
         """The offsets of one of `MakeHuman.target_files`."""
-        return self.makehuman.target(name)[self.indices]
+        return np.asarray(self.makehuman.target(name)[self.indices])
 
     def helper(self, group: str) -> tuple[Float[np.ndarray, "N 3"], Int[np.ndarray, "Q 4"], Int[np.ndarray, " N"]]:
         """A group such as `helper-tongue` in the reference head: its vertices, its quads and hm08's numbers."""
@@ -96,4 +96,4 @@ class Hm08Head:
 
     def patch(self, name: str) -> Bool[np.ndarray, " Q"]:
         """The polygons within one of `LOOPS`."""
-        return self._body.patch(self._body.loop(*LOOPS[name]), WITHIN[name])[self._kept]
+        return np.asarray(self._body.patch(self._body.loop(*LOOPS[name]), WITHIN[name])[self._kept])

@@ -17,7 +17,7 @@ SKIN_TRIANGLES = (9000, 3000, 1000)
 """The most at LODs 1 to 3, which leaves the rest of 14,000, 4,000 and 1,200 to the parts."""
 POSES = (("eyeBlinkLeft", "eyeBlinkRight", "jawOpen"), ("mouthSmileLeft", "mouthSmileRight", "browInnerUp"))
 POSE_WEIGHT = 0.4
-IMPORTANCE = {"face": 3.0, "nose": 3.0, "lips": 4.0, "eyelids": 5.0, "ears": -0.6, "mouth_interior": -0.97}
+IMPORTANCE = {"face": 2.0, "nose": 3.0, "lips": 4.0, "eyelids": 5.0, "ears": 0.6, "mouth_interior": -0.97}
 LINES = ("upper_lip", "lower_lip", "upper_lid", "lower_lid", "upper_lashes", "lower_lashes")
 LIP_STATIONS = (0.07, 0.25, 0.5, 0.75, 0.93)
 KEPT_CLEARANCE = 0.55
@@ -32,7 +32,7 @@ def _posed(skin: RiggedSkin, names: tuple[str, ...]) -> np.ndarray:
 def _decimator(template: Template, rig: Rig, skin: RiggedSkin) -> Decimator:
     rest, regions = skin.vertices.astype(float), template.regions
     poses = [_posed(skin, names) for names in POSES]
-    importance = 1 + sum(regions[name] * weight for name, weight in IMPORTANCE.items())
+    importance = 1 + np.sum([regions[name] * weight for name, weight in IMPORTANCE.items()], 0)
     least, centres = np.full(len(rest), -np.inf), np.zeros((len(rest), 3))
     for eye, centre, radius in zip((rig.left_eye, rig.right_eye), skin.eye_centers, skin.eye_radii, strict=True):
         wanted = radius + KEPT_CLEARANCE * eye.clearance - MARGIN_DIP_M * (eye.clearance < MARGIN_DIP_M)

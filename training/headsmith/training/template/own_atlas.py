@@ -146,9 +146,8 @@ def own_atlas(template: Template) -> Atlas:
         uvs = _repacked(template) if np.ptp(template.uvs) else uvs
     if (box := _tongue_box(uvs[template.triangle_uvs])) is not None:
         return uvs[template.polygon_uvs].clip(0, 1), box
-    corners = np.zeros((template.polygons.size, 2))
-    corners[triangle_corners(template)] = _unwrapped(template)
-    corners = corners.reshape(-1, 4, 2)
+    corners = np.zeros((*template.polygons.shape, 2))
+    corners.reshape(-1, 2)[triangle_corners(template)] = _unwrapped(template)
     is_triangle = template.polygons[:, 2] == template.polygons[:, 3]
     corners[is_triangle, 3] = corners[is_triangle, 2]
     return corners, np.array(atlas.TONGUE_BOX)

@@ -65,8 +65,11 @@ def _eyelids(template: Template, mean: Float[np.ndarray, "V 3"], falloff: Fallof
     funnel = Falloff(mean, template.polygons, even=True).blend(margin)
     funnel *= (socket * (0.45 + 0.55 * np.exp(-distances / FUNNEL_LENGTH_M * 2)))[:, None]
     return Eyelids(
-        zone,
-        *(np.searchsorted(zone, line) for line in lines),
+        zone=zone,
+        upper=np.searchsorted(zone, upper),
+        lower=np.searchsorted(zone, lower),
+        upper_lashes=np.searchsorted(zone, lines[2]),
+        lower_lashes=np.searchsorted(zone, lines[3]),
         seat_spread=falloff.spread(margin, *SEAT_REACH)[zone],
         slide_spread=falloff.spread(np.concatenate(lines), *SLIDE_REACH)[zone],
         hug=np.maximum(smoothstep(*HUG_REACH[::-1], distances), socket)[zone],
@@ -137,7 +140,7 @@ def make_rig(template: Template, raw_mean: Float[np.ndarray, "V 3"]) -> Rig:
     mean = detailed + corner_blur @ (raw_mean - detailed)
     falloff, ring = Falloff(mean, template.polygons), template.paths["neck_ring"]
     contact = (template.paths["upper_lip"], template.paths["lower_lip"])
-    lips = Lips(*contact, *(mean[lip, 0] for lip in contact), falloff.spread(np.concatenate(contact), *LIP_REACH))
+    lips = Lips(*contact, mean[contact[0], 0], mean[contact[1], 0], falloff.spread(np.concatenate(contact), *LIP_REACH))
     # A studio's ring may lie far out on the shoulders, so the neck is measured from where ours would be, too.
     binding = correspond(template, reference)
     above_ring = Falloff(reference.vertices, reference.polygons).distances(reference.paths["neck_ring"])
