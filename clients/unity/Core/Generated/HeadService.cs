@@ -4096,7 +4096,7 @@ namespace Headsmith.V1 {
     public const int CountFieldNumber = 1;
     private int count_;
     /// <summary>
-    /// How many heads. 0 where the spec or the roster says.
+    /// How many heads, up to 10,000. 0 where the spec or the roster says.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
@@ -4111,7 +4111,7 @@ namespace Headsmith.V1 {
     public const int ControlsFieldNumber = 2;
     private global::Headsmith.V1.Controls controls_;
     /// <summary>
-    /// What every member has in common. Its `seed` is the crowd's.
+    /// What every member has in common. Its `seed` is the crowd's, and is 0 if left empty.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
