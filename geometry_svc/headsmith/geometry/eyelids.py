@@ -138,9 +138,8 @@ class Eyelids(Stored):
         return np.asarray(unit(posed) * lengths[..., None] - rest)
 
     def _cleared(self, lengths: Float[np.ndarray, "*S Z"], radius: float) -> Float[np.ndarray, "*S Z"]:
-        return np.asarray(np.where()
-            self.socket, np.minimum(lengths, radius - self.clearance), np.maximum(lengths, radius + self.clearance)
-        )
+        inside, outside = np.minimum(lengths, radius - self.clearance), np.maximum(lengths, radius + self.clearance)
+        return np.asarray(np.where(self.socket, inside, outside))
 
     @staticmethod
     def _opened(
