@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from headsmith.core.options import Options
@@ -62,13 +63,32 @@ def test_a_head_in_a_batch_has_the_bytes_that_it_has_alone(reference, pipeline, 
     assert heads[1].files["head.glb"] == reference.files[GLB_FILES[1]]
 
 
-def test_the_closest_pair_of_one_cohort_are_different_people(tmp_path):
+def test_the_closest_pair_of_one_cohort_are_different_people(template, tmp_path):
+    """By the RMS distance over the face's area, with position and size removed."""
     cohort = "--age", 30, "--gender", "female", "--ancestry", "asian"
-    run("crowd", "-n", 10, "--seed", 1, *cohort, "--size", 512, "--lod", 3, "-o", tmp_path)
-    skins = np.array([Glb(path.read_bytes()).parts["skin"].positions for path in tmp_path.glob("*/head.glb")])
-    mean = skins.mean(0)
-    faces = skins[:, (mean[:, 2] > -0.02) & (abs(mean[:, 1] + 0.04) < 0.08)]
-    faces -= faces.mean(1, keepdims=True)
-    sizes = np.linalg.norm(faces, axis=(1, 2), keepdims=True)
-    distances = pdist((faces / sizes * sizes.mean()).reshape(len(faces), -1)) / np.sqrt(faces.shape[1])
-    assert len(faces) == 10 and distances.min() > 0.002
+    run(
+        "crowd",
+        "-n",
+        10,
+        "--seed",
+        1,
+        *cohort,
+        "--min-distance",
+        2.5,
+        "--size",
+        512,
+        "--shapes",
+        "none",
+        "-o",
+        tmp_path,
+    )
+    skins = [Glb(path.read_bytes()).parts["skin"] for path in tmp_path.glob("*/head.glb")]
+    corners = np.array([skin.positions[skin.triangles] for skin in skins])
+    first, second, third = corners.mean(0).transpose(1, 0, 2)
+    nearest = KDTree(template.uvs[template.triangle_uvs].mean(1)).query(skins[0].uvs[skins[0].triangles].mean(1))[1]
+    on_face = template.regions["face"][template.triangles].mean(1)[nearest]
+    weights = on_face * np.linalg.norm(np.cross(second - first, third - first), axis=1)
+    faces = corners.mean(2) - np.average(corners.mean(2), axis=1, weights=weights)[:, None]
+    faces = (faces * np.sqrt(weights / weights.sum())[:, None]).reshape(len(faces), -1)
+    sizes = np.linalg.norm(faces, axis=1, keepdims=True)
+    assert len(faces) == 10 and pdist(faces / sizes * sizes.mean()).min() > 0.95 * 0.0025

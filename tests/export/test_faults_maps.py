@@ -11,6 +11,7 @@ from tests.export.gltf import Glb, Rays, decode_png, mip, sample
 FACING = (0, 0, -1)
 ALL_AROUND = ((0, 0, 1), (0, 0.5, 1), (0, -0.5, 1), (1, 0, 1), (-1, 0, 1), (0, 0, -1), (0, 1, 0))
 MIPS = range(5)
+SEAM_SAMPLES = 40
 
 
 def lab(srgb):
@@ -51,11 +52,13 @@ def seam_sides(glb, **pose):
 def assert_seams_agree(sides, image, level):
     """The step across a seam is within 3 levels of the grain along it. An unfilled gutter would fail this."""
     texels = mip(image, level)
-    middles, along = sides.mean(2), np.diff(sides[:, 0], axis=1)[:, 0]
+    along = sides[:, 0, 1] - sides[:, 0, 0]
     lengths = np.linalg.norm(along, axis=1)
-    here, there = (sample(texels, middles[:, side]) for side in (0, 1))
-    beside = sample(texels, middles[:, 0] + along / lengths[:, None] / len(texels))
-    step, grain = (np.average(abs(here - other).max(1), weights=lengths) for other in (there, beside))
+    places = np.linspace(sides[:, :, 0], sides[:, :, 1], SEAM_SAMPLES)
+    onward = places[:, :, 0] + along / lengths[:, None] / len(texels)
+    here, there, beside = (sample(texels, uvs.reshape(-1, 2)) for uvs in (places[:, :, 0], places[:, :, 1], onward))
+    weights = np.tile(lengths, SEAM_SAMPLES)
+    step, grain = (np.average(abs(here - other).max(1), weights=weights) for other in (there, beside))
     assert step <= grain + 3, f"mip {level}"
 
 

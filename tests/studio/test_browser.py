@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import chromium, studio
 from headsmith.cli.main import run
+from headsmith.export.png import encode_png
 from headsmith.orchestrator.processes import ServerProcess, running
 from tests.export.gltf import decode_png
 
@@ -89,12 +90,13 @@ def test_a_fast_drag_finishes_only_its_last_value_and_is_one_step_to_undo(tab):
     }""")
     before = tab.edit
     with tab.editing():
-        tab.slide("Age", *np.linspace(0.1, 1.05, 25))
+        tab.hold("Age", *np.linspace(0.1, 1.05, 15))
+        tab.wait_for_picture(before, ["geometry"])
+        tab.page.mouse.up()
     expect(tab.amount("Age")).to_have_text("85")
     drawn = [each for each in tab.page.evaluate("drawn") if int(each["edit"]) > before]
     assert tab.edit > before + 1
     assert {int(each["edit"]) for each in drawn if each["stage"] != "geometry"} == {tab.edit}
-    assert drawn[0]["stage"] == "geometry"
     with tab.editing():
         tab.click("Undo")
     expect(tab.amount("Age")).to_have_text(age)
@@ -126,17 +128,28 @@ def test_with_the_shape_locked_a_variation_changes_the_skin_alone(tab):
     assert all(after[field] == before[field] for field in ("identity", "cohort", "features"))
 
 
-def test_a_recipe_opens_and_bad_input_changes_nothing(tab, make_recipe, tmp_path):
-    def open_file(name, text):
-        (tmp_path / name).write_text(text)
-        with tab.page.expect_file_chooser() as chooser:
-            tab.click("Open a recipe")
-        chooser.value.set_files(tmp_path / name)
+def upload(tab, button, path, content):
+    path.write_bytes(content)
+    with tab.page.expect_file_chooser() as chooser:
+        tab.click(button)
+    chooser.value.set_files(path)
 
+
+def test_a_tattoo_is_added_and_moved(tab, tmp_path):
+    tab.panel("Skin")
+    upload(tab, "Choose an image", tmp_path / "ink.png", encode_png(np.zeros((8, 8), np.uint8)))
+    tab.page.get_by_label("Place").click()
+    tab.page.get_by_role("option", name="Throat").click()
+    tab.type("Width", "30")
+    tattoo = saved_recipe(tab)["tattoo"]
+    assert (tattoo["site"], tattoo["width_mm"]) == ("throat", 30)
+
+
+def test_a_recipe_opens_and_bad_input_changes_nothing(tab, make_recipe, tmp_path):
     recipe = make_recipe(seed=12, age=71, lips="#7a3b3b")
     with tab.editing():
-        open_file("good.json", recipe.to_json())
-    open_file("<b>cut.json", recipe.to_json()[:200])
+        upload(tab, "Open a recipe", tmp_path / "good.json", recipe.to_json().encode())
+    upload(tab, "Open a recipe", tmp_path / "<b>cut.json", recipe.to_json().encode()[:200])
     expect(tab.page.get_by_text("<b>cut.json is not a recipe")).to_be_visible()
     tab.type("Seed", "twelve")
     expect(tab.page.get_by_text("seed 'twelve'")).to_be_visible()

@@ -75,7 +75,8 @@ def _coarsen(maps: RenderMaps) -> RenderMaps:
     """Gloss, specular and occlusion at the nearest stored level, of which full white is one."""
     steps_from_white = np.round((255 - np.arange(256)) / DATA_STEP_LEVELS)
     table = (255 - DATA_STEP_LEVELS * steps_from_white).clip(0).astype(np.uint8)
-    return replace(maps, **{name: cv2.LUT(getattr(maps, name), table) for name in ("gloss", "specular", "occlusion")})
+    gloss, specular, occlusion = (cv2.LUT(each, table) for each in (maps.gloss, maps.specular, maps.occlusion))
+    return replace(maps, gloss=gloss, specular=specular, occlusion=occlusion)
 
 
 def _masks(maps: RenderMaps) -> dict[str, ImageMaker]:

@@ -36,7 +36,7 @@ def export_dialog(session: Session, shelf: Shelf) -> ui.dialog:
         return ui.toggle(options, value=value).props("no-caps unelevated")
 
     async def export() -> None:
-        options = Options(
+        options = Options.parse(
             engine=engine.value,
             size=size.value,
             lods=get_args(Lod) if lod.value == "all" else (lod.value,),

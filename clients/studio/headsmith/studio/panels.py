@@ -8,7 +8,7 @@ from nicegui import ui
 
 from headsmith.core import palette
 from headsmith.core.cohort import OLDEST_YEARS, YOUNGEST_YEARS
-from headsmith.core.details import Details, Tattoo, TattooSite, read_tattoo
+from headsmith.core.details import Details, TattooSite, read_tattoo
 from headsmith.core.grooming import Grooming
 from headsmith.core.recipe import Recipe
 from headsmith.studio.draft import Draft, with_share
@@ -115,7 +115,7 @@ def _tattoo(session: Session) -> None:
         site = ui.select(sites, label="Place", on_change=lambda event: place(site=event.value))
         site.props("dense outlined options-dense").style("flex: 1")
         width = ui.number("Width", suffix="mm", step=5).props("dense outlined").style("width: 100px")
-        width.on("change", lambda: place(width_mm=width.value or Tattoo.model_fields["width_mm"].default))
+        width.on("change", lambda event: place(width_mm=event.args), [None])
         icon_button("delete", "Remove the tattoo", lambda: session.set(("tattoo",), None))
 
     def update() -> None:

@@ -39,7 +39,7 @@ class Session:
         self.source, self.manifest, self.viewer = source, manifest, viewer
         self.history = History(Draft(pack=manifest.digest, controls=Controls(seed=fresh_seed())))
         self.recipe = self.draft.recipe(manifest)
-        self.on_edit: list[Callable[[], None]] = []
+        self.on_edit: list[Callable[[], object]] = []
         self.on_idle: list[Callable[[Lane], Awaitable[None]]] = []
         self._client = ui.context.client
         # Refinements have a lane of their own, so that an edit never waits for one to stop.
