@@ -39,8 +39,8 @@ def read_mesh(path: Path) -> Scan:
         if path.stat().st_size > MAX_MESH_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_MESH_BYTES >> 30} GiB; decimate it")
         scan = read_obj(path) if path.suffix.lower() == ".obj" else _read_scene(path)
-        if not np.isfinite(scan.vertices).all():
-            raise InputError("some of its vertices are not finite numbers")
+        if not all(np.isfinite(each).all() for each in (scan.vertices, scan.corner_uvs) if each is not None):
+            raise InputError("some of its vertices or UVs are not finite numbers")
     except OSError as error:
         raise InputError(f"cannot read the mesh {path}: {error.strerror}") from None
     except (InputError, ValueError) as error:

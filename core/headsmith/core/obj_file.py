@@ -2,6 +2,9 @@
 
 import contextlib
 import re
+from array import array
+from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -17,33 +20,28 @@ MTL_OPTIONS = re.compile(r"^(-\w+(\s+(on|off|[-+.\d]+))+\s+)+")
 
 def read_obj(path: Path) -> Scan:
     """Read positions, polygons, texture coordinates, materials, and vertex colours, ZBrush's polypaint among them."""
-    text = path.read_text("utf-8-sig", errors="replace").replace("\0", "").replace("\\\n", " ")
-    positions: list[list[float]] = []
-    uvs: list[tuple[float, float]] = []
-    polygons: list[list[int]] = []
-    polygon_uvs: list[list[int]] = []
-    polygon_materials: list[int] = []
+    # Flat arrays, because a scan of millions of polygons would not fit in memory as lists.
+    positions, tints, uvs = array("d"), array("d"), array("d")
+    polygons, polygon_uvs, polygon_materials = array("i"), array("i"), array("i")
     paint: list[str] = []
     names, material = {"": 0}, 0
     library: dict[str, dict[str, Texture]] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        kind, *fields = line.split() or [""]
-        if "#" in line and kind in ("v", "vt", "f"):
-            fields = line.partition("#")[0].split()[1:]
+    for number, kind, fields in _statements(path):
         try:
             if kind == "v":
-                x, y, z, *color = map(float, fields)
-                positions.append([x, y, z, *color[:3]] if len(color) >= 3 else [x, y, z])
+                x, y, z, *tint = map(float, fields)
+                positions.extend((x, y, z))
+                tints.extend(tint[:3])
             elif kind == "vt":
-                uvs.append((float(fields[0]), 1 - float(fields[1])))
+                uvs.extend((float(fields[0]), 1 - float(fields[1])))
             elif kind == "f":
                 corners = [[*field.split("/"), ""] for field in fields]
-                at = [_index(corner[0], len(positions)) for corner in corners]
-                uv_at = [_index(corner[1], len(uvs)) if corner[1] else -1 for corner in corners]
+                at = [_index(corner[0], len(positions) // 3) for corner in corners]
+                uv_at = [_index(corner[1], len(uvs) // 2) if corner[1] else -1 for corner in corners]
                 for second in range(1, len(at) - 1, 2):
-                    fan = (0, second, second + 1, min(second + 2, len(at) - 1))
-                    polygons.append([at[corner] for corner in fan])
-                    polygon_uvs.append([uv_at[corner] for corner in fan])
+                    fan = itemgetter(0, second, second + 1, min(second + 2, len(at) - 1))
+                    polygons.extend(fan(at))
+                    polygon_uvs.extend(fan(uv_at))
                     polygon_materials.append(material)
             elif kind == "usemtl":
                 material = names.setdefault(" ".join(fields), len(names))
@@ -55,22 +53,37 @@ def read_obj(path: Path) -> Scan:
             raise InputError(f"line {number} is not a valid `{kind}` line") from None
     if not polygons:
         raise InputError("it has no faces")
-    if np.max(polygons) >= len(positions) or (uvs and np.max(polygon_uvs) >= len(uvs)):
+    if np.max(polygons) >= len(positions) // 3 or (uvs and np.max(polygon_uvs) >= len(uvs) // 2):
         raise InputError("a face names a vertex that is not in the file, which may be cut short")
     colors = None
-    if all(len(position) == 6 for position in positions):
-        given = np.array(positions)[:, 3:]
+    if len(tints) == len(positions):
+        given = np.reshape(tints, (-1, 3))
         colors = np.nan_to_num(given * (255 if given.max() <= 1 else 1)).clip(0, 255).round().astype(np.uint8)
-    elif sum(map(len, paint)) == 8 * len(positions):
+    elif 3 * sum(map(len, paint)) == 8 * len(positions):
         colors = np.frombuffer(bytes.fromhex("".join(paint)), np.uint8).reshape(-1, 4)[:, 1:]
     return Scan(
-        np.array([position[:3] for position in positions]),
-        np.array(polygons),
-        np.array(uvs)[np.array(polygon_uvs)] if uvs and np.max(polygon_uvs) >= 0 else None,
+        np.reshape(positions, (-1, 3)),
+        np.reshape(polygons, (-1, 4)).astype(np.int64),
+        np.reshape(uvs, (-1, 2))[np.reshape(polygon_uvs, (-1, 4))] if uvs and np.max(polygon_uvs) >= 0 else None,
         np.array(polygon_materials),
         tuple(library.get(name, {}) for name in names),
         colors,
     )
+
+
+def _statements(path: Path) -> Iterator[tuple[int, str, list[str]]]:
+    """Each statement's line, keyword and fields. A backslash continues a line, and ZBrush ends its files with a NUL."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        words: list[str] = []
+        for number, line in enumerate(file, 1):
+            if "#" in line and (words or line.lstrip().startswith(("v", "f"))):
+                line = line.partition("#")[0]
+            words += line.replace("\0", "").split()
+            if words and words[-1] == "\\":
+                words.pop()
+            elif words:
+                yield number, words[0], words[1:]
+                words = []
 
 
 def encode_obj(template: Template, vertices: Float[np.ndarray, "V 3"]) -> bytes:

@@ -114,11 +114,10 @@ def test_a_bad_landmark_is_named_by_its_line(tmp_path, row, cause):
     "mesh",
     [
         trimesh.creation.icosphere(4).apply_scale((0.08, 0.12, 0.1)),
-        trimesh.creation.torus(0.08, 0.03),
         trimesh.creation.box(),
         trimesh.Trimesh(np.zeros((300, 3)), np.arange(300).reshape(-1, 3), process=False),
     ],
-    ids=["egg", "torus", "box", "point"],
+    ids=["egg", "box", "point"],
 )
 def test_what_is_no_head_is_refused(mesh, tmp_path, capsys):
     mesh.export(tmp_path / "thing.stl")

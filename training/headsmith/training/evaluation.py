@@ -59,7 +59,7 @@ class Evaluator:
         return np.array([self._on_template(meshes[number]) for number in self.progress.steps(len(meshes), folder.name)])
 
     def compare(self, generated: Heads, real: Heads, region: Region) -> Metrics:
-        """Each head is stood as the mean head stands. Necks and insides are left out: scans differ there by accident."""
+        """Heads are stood as the mean head stands. Necks and insides are left out: scans differ there by chance."""
         prior, face = self.prior, self.model.basis.face_weights
         kept = face > 0 if region == "face" else prior.exposed * (1 - prior.region("neck")) > 0.5
 

@@ -1,5 +1,6 @@
 """Labels files: a row a head, with a `name` and any of `age`, `gender`, `ancestry` and `family`."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -65,6 +66,11 @@ def read_labels(path: Path) -> Labels:
     return Labels(records, tuple(column for column in columns if column not in (name_column, *meanings)))
 
 
+def _spelling(name: str) -> str:
+    """macOS stores an accent apart from its letter, and Windows writes backslashes."""
+    return spelling.read_name(unicodedata.normalize("NFC", name).replace("\\", "/"))
+
+
 def labelled_scans(folder: Path, labels_file: Path | None, notice: Callable[[str], None]) -> list[LabelledScan]:
     """The meshes that the labels name, or all of them if there are no labels, in the order of their paths.
 
@@ -82,12 +88,12 @@ def labelled_scans(folder: Path, labels_file: Path | None, notice: Callable[[str
     called: defaultdict[str, set[Path]] = defaultdict(set)
     for mesh, name in names.items():
         for spelt in (name, name + mesh.suffix, mesh.stem, mesh.name, name.rpartition("/")[0]):
-            called[spelling.read_name(spelt)].add(mesh)
+            called[_spelling(spelt)].add(mesh)
     labels = read_labels(labels_file)
     lines: dict[Path, int] = {}
     for line, record in labels.records.items():
         where = f"{labels_file} line {line}: {quote(record.name)}"
-        matches = sorted(called[spelling.read_name(record.name.replace("\\", "/"))])
+        matches = sorted(called[_spelling(record.name)])
         if not matches:
             raise InputError(f"{where} is no mesh in {folder}")
         if len(matches) > 1:

@@ -84,7 +84,10 @@ def share_topology(
         return SharedTopology(prior.template, np.array(heads), Surface(mean, prior.template.triangles), layout.polygons)
     if not np.array_equal(prior.template.polygons, Template.load(Pack.open()).polygons):
         raise InputError("a new topology can only be carried over from the default one: leave out --pack")
-    polygons = weld(mean, float(np.ptp(mean, axis=0).max()) * WELD_SHARE)[layout.polygons]
+    # Only seams are joined: a loose part, such as a tear line, may share its corners with the skin that it lies on.
+    joined, rim = np.arange(len(mean)), np.flatnonzero(Surface(mean, layout.triangles).rim)
+    joined[rim] = rim[weld(mean[rim], float(np.ptp(mean, axis=0).max()) * WELD_SHARE)]
+    polygons = joined[layout.polygons]
     wrapped = register(prior, Scan(mean, polygons))
     vertices = wrapped.pose.to_mesh(wrapped.vertices)
     facing, corner_uvs = polygons, layout.corner_uvs

@@ -37,7 +37,8 @@ FEMALE_TARGETS = {
     "chin/chin-width": -0.4,
     "chin/chin-bones": -0.3,
     "chin/chin-height": -0.15,
-    "cheek/*-cheek-bones": 0.08,
+    "chin/chin-prominent": 0.12,
+    "cheek/*-cheek-volume": 0.08,
     "cheek/*-cheek-inner": 0.25,
     "nose/nose-scale-depth": -0.15,
     "nose/nose-scale-horiz": -0.1,
@@ -65,11 +66,12 @@ MALE_TARGETS = {
     "eyebrows/eyebrows-trans:backward|forward": 0.1,
     "eyebrows/eyebrows-trans:down|up": -0.08,
     "chin/chin-width": 0.15,
+    "chin/chin-prominent": 0.15,
     "chin/chin-bones": 0.1,
     "ears/*-ear-wing": -0.15,
     "ears/*-ear-scale": -0.1,
 }
-NECK_GIRTHS = (-0.2, 0.15)
+NECK_GIRTHS = (-0.2, 0.3)
 """A woman's and a man's, on the target of that name."""
 MALE_SWELLS: tuple[Swell, ...] = (((0, -135, -38), (9, 10, 20), 3.0, 0.0),)
 
