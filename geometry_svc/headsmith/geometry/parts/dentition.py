@@ -146,6 +146,8 @@ class Jaw:
         profile = [
             (-0.6 * depth, edge + height, 1.0),
             (0 * depth, edge, 0.0),
+            # Without this row the edge's normal, which points at the other jaw, would shade the whole face.
+            (0.14 * depth, edge + 0.1 * height, 0.1),
             (0.33 * depth, edge + 1.15 * height, 1.15),
             (0.3 * depth, edge + height + 7.0, 1.28),
         ]
@@ -177,7 +179,7 @@ UPPER_JAW = Jaw(
     rootward=1,
     front_mm=(0.0, 0.0),
     headings=((0, 8.6, 15.2, 23, 30, 56), (0, 21, 46, 64, 71, 77)),
-    edges_mm=(0.0, 0.8, 0.1, 0.7, 1.0, 1.6, 2.6),
+    edges_mm=(0.0, 0.8, 0.4, 1.3, 2.0, 3.1, 4.6),
     lean=0.2,
 )
 LOWER_JAW = Jaw(
@@ -185,6 +187,6 @@ LOWER_JAW = Jaw(
     rootward=-1,
     front_mm=(1.6, -2.9),
     headings=((0, 8.5, 14, 20, 28, 54), (0, 23, 46, 63, 70, 75)),
-    edges_mm=(0.0, 0.0, 0.3, -0.1, -0.1, 0.4, 1.3),
+    edges_mm=(0.0, 0.0, 0.4, 0.4, 0.8, 1.8, 3.2),
     lean=0.22,
 )

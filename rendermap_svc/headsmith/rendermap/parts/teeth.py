@@ -10,10 +10,10 @@ from headsmith.rendermap.parts.fields import Field, Image, bell, encode_albedo, 
 
 SHAPE = (256, 512)
 # Linear albedos.
-YOUNG_ENAMEL = (0.79, 0.68, 0.525)
-AGED_ENAMEL = (0.69, 0.565, 0.40)
-DENTINE = (0.67, 0.49, 0.31)
-TRANSLUCENT_EDGE = (0.6, 0.55, 0.5)
+YOUNG_ENAMEL = (0.82, 0.69, 0.555)
+AGED_ENAMEL = (0.74, 0.59, 0.425)
+DENTINE = (0.72, 0.515, 0.34)
+TRANSLUCENT_EDGE = (0.64, 0.57, 0.53)
 STAIN = (0.17, 0.10, 0.055)
 GUM_MARGIN = (0.47, 0.195, 0.175)
 DEEP_GUM = (0.27, 0.06, 0.06)
