@@ -101,7 +101,9 @@ def test_a_roster_as_a_spreadsheet_saves_it_gives_the_same_cast(pack):
     assert plan(pack, roster_csv=saved) == plan(pack, roster_csv=clean)
 
 
-@pytest.mark.parametrize("row", ["../out", "/abs", "a\\b", "..", "GUARD", "guard.", "sheet.png", "NUL", ",30", "b,200", "Total,30"])
+@pytest.mark.parametrize(
+    "row", ["../out", "/abs", "a\\b", "..", "GUARD", "guard.", "sheet.png", "NUL", ",30", "b,200", "Total,30"]
+)
 def test_a_bad_row_is_named_by_its_line(pack, row):
     with pytest.raises(InputError, match="the roster line 4: "):
         plan(pack, roster_csv=f"name,age\nGuard,30\n\n{row}\n")

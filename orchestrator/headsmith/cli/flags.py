@@ -19,6 +19,7 @@ Command = Callable[..., None]
 Flags = Mapping[str, Any]
 PATH = click.Path(path_type=Path)
 MOST_IN_FAMILY = 200
+TATTOO_FLAGS = {"site": "tattoo_site", "width_mm": "tattoo_width"}
 NAMED_CONTROLS = (
     "seed", "shape_seed", "skin_seed", "age", "gender", "ancestry", "skin", "lips", "brows", "tongue", "eyes",
 )  # fmt: skip
@@ -104,8 +105,7 @@ def read_controls(flags: Flags, manifest: "Manifest") -> "Controls":
     if blank := [name for name, value in values.items() if not value.strip()]:
         raise InputError(f"{blank[0]} is empty: give a value, or leave it out to draw one")
     controls = Controls.from_names(values, manifest)
-    placement = {"site": flags.get("tattoo_site"), "width_mm": flags.get("tattoo_width")}
-    placement = {name: value for name, value in placement.items() if value is not None}
+    placement = {name: flags[flag] for name, flag in TATTOO_FLAGS.items() if flags.get(flag) is not None}
     if flags.get("tattoo"):
         return controls.replace(tattoo=read_tattoo(flags["tattoo"], **placement))
     if placement:

@@ -64,13 +64,13 @@ def draw_thumbnail(glb: bytes) -> UInt8[np.ndarray, "rows columns 3"]:
         )
         positions = positions @ turn
         light = AMBIENT + (1 - AMBIENT) * np.maximum(normals @ turn @ KEY_LIGHT, 0)
-        screen = (positions[:, :2] - CENTER_METRES) * np.float32([1, -1]) / FRAME_METRES + 0.5
+        screen = (positions[:, :2] - CENTER_METRES) * np.array([1, -1], np.float32) / FRAME_METRES + 0.5
         values = np.column_stack([screen, positions[:, 2], light ** (1 / GAMMA), uvs])
         drawn = _rasterize(values[reader.array(primitive["indices"]).reshape(-1, 3)], size)
         albedo = reader.albedo(primitive["material"])
         if len(albedo) > 2 * size:
             albedo = cv2.resize(albedo, (512, 512), interpolation=cv2.INTER_AREA)
-        texels = drawn[..., 2:] * np.float32(albedo.shape[1::-1]) - 0.5
+        texels = drawn[..., 2:] * np.array(albedo.shape[1::-1], np.float32) - 0.5
         colors = cv2.remap(albedo, texels[..., 0], texels[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         front = drawn[..., 0] > nearest
         picture[front], nearest[front] = colors[front] * drawn[front, 1:2].clip(0, 1), drawn[front, 0]
@@ -90,7 +90,7 @@ def _rasterize(corners: Float32[np.ndarray, "T 3 6"], size: int) -> Float32[np.n
     rows, columns = np.nonzero(ids >= 0)
     ids = ids[rows, columns]
     first = corners[ids, 0]
-    x, y = ((np.float32([columns, rows]).T + 0.5) / size - first[:, :2]).T[..., None]
+    x, y = ((np.array([columns, rows], np.float32).T + 0.5) / size - first[:, :2]).T[..., None]
     drawn = np.zeros((size, size, 4), np.float32)
     drawn[..., 0] = -np.inf
     drawn[rows, columns] = first[:, 2:] + x * along_x[ids] + y * along_y[ids]

@@ -38,7 +38,7 @@ def blend(first: Recipe, second: Recipe, amount: float) -> Recipe:
         return nearer
 
     def mixed(one: Sequence[float], other: Sequence[float]) -> np.ndarray:
-        return (1 - amount) * np.asarray(one) + amount * np.asarray(other)
+        return np.asarray((1 - amount) * np.array(one) + amount * np.array(other))
 
     def table(one: Mapping[str, float], other: Mapping[str, float]) -> dict[str, float]:
         names = list({**one, **other})

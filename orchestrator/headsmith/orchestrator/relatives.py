@@ -70,7 +70,7 @@ def _descendant(kin: Sequence[Recipe], likeness: float, age: float, manifest: Ma
         age=min(max(age, YOUNGEST_YEARS), OLDEST_YEARS),
         ancestry=middle.cohort.ancestry or None,
         skin=to_hex(to_levels(middle.colors.skin) * (1 + TONE_SPREAD * random.standard_normal())),
-        eyes=kin[random.integers(len(kin))].colors.eyes,
+        eyes=kin[int(random.integers(len(kin)))].colors.eyes,
         features=middle.features,
         details={name: getattr(middle.details, name) for name in ("freckles", "hair_curl")},
     )
