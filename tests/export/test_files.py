@@ -163,6 +163,14 @@ def test_the_obj_is_the_same_surface_in_quads_with_its_seams_closed(export, stag
     assert [row[1] for row in rows if row[0] == "usemtl"] == list(Glb(files["head.glb"]).parts)
 
 
+def test_every_heads_obj_has_the_same_skin_vertices(export, pipeline, make_recipe):
+    def skin_faces(files):
+        return files["head.obj"].split(b"usemtl skin")[1].split(b"usemtl")[0]
+
+    other = pipeline.generate(make_recipe(seed=9), Options(size=512, lods=(1,), shapes="none", extras=("obj",)))
+    assert skin_faces(other.files) == skin_faces(export(extras=("obj",)))
+
+
 def test_usd_core_opens_the_usd_with_shapes_joints_and_materials(export, tmp_path):
     files = export(extras=("usd",))
     glb, path = Glb(files["head.glb"]), str(write_files(files, tmp_path / "head") / "head.usdc")
