@@ -35,7 +35,7 @@ def read(path):
 def test_a_head_is_recoloured_into_one_that_its_recipe_gives(head, tmp_path):
     assert run(["recolor", str(head), "--skin", "umber", *SMALL, "-o", str(tmp_path / "new")]) == 0
     old, new = Recipe.read(head), Recipe.read(tmp_path / "new")
-    assert new == old.replace(colors=old.colors.replace(skin="#59392a"))
+    assert new == old.replace(colors=old.colors.replace(skin="#5b3827"))
     again = ["generate", "--recipe", str(tmp_path / "new"), "--size", "512", *SMALL, "-o", str(tmp_path / "again")]
     assert run(again) == 0
     assert (tmp_path / "again/head.glb").read_bytes() == (tmp_path / "new/head.glb").read_bytes()

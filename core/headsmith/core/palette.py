@@ -18,22 +18,22 @@ Levels = Float[np.ndarray, "*batch 3"]
 """sRGB, from 0 to 255."""
 
 SKIN_SWATCHES: dict[str, str] = {
-    "porcelain": "#e1baad",
-    "ivory": "#d8ab9b",
+    "porcelain": "#e1baaa",
+    "ivory": "#d8ab99",
     "sand": "#cd9d89",
     "beige": "#c08f77",
     "golden": "#b07f66",
     "tan": "#9d6e55",
     "bronze": "#885b45",
     "brown": "#714a36",
-    "umber": "#59392a",
-    "ebony": "#412a20",
+    "umber": "#5b3827",
+    "ebony": "#44291d",
 }
 """Named skin colours, from lightest to darkest."""
 
 # Bare lips on each swatch: pinker than light skin, and as dark as dark skin but cooler.
 LIP_COLORS = (
-    "#c68a86", "#bc7e79", "#b1746d", "#a56a61", "#976056", "#87554b", "#764940", "#643e36", "#52332d", "#402924",
+    "#c68a86", "#bc7e79", "#b1746d", "#a56a61", "#976056", "#87554b", "#764940", "#643e36", "#54322b", "#422822",
 )  # fmt: skip
 TONGUE_COLORS = ("#bd6f6e", "#a85d60")
 HAIR_COLORS = ("#17120f", "#221914", "#31231a", "#453123", "#5e4631", "#806445")
@@ -49,6 +49,8 @@ FAIR_ODDS = {"european": 0.8, "middle_eastern": 0.25, "hispanic": 0.22, "": 0.5}
 RARE_FAIR_ODDS = 0.015
 RED_SHARE_OF_FAIR = 0.08
 UNDERTONE_SPREAD = 0.017
+UNDERTONE_LIMITS = ((-1.5, -0.5), (1.2, 1.6))
+"""The least and most of rosy and of golden, in deviations. Any cooler, and skin turns lilac or grey."""
 LIP_SPREAD = 0.03
 TONE_DEVIATIONS = 1.25
 """Above 1, the ends of an ancestry's range are rarer than its middle."""
@@ -118,7 +120,7 @@ def draw_skin(manifest: Manifest, cohort: Cohort, seed: int) -> Levels:
     anyone = manifest.skin_tones.get("", tuple(SKIN_SWATCHES.values()))
     shares = sorted((cohort.ancestry or {"": 1.0}).items())
     skin = np.sum([share * along(manifest.skin_tones.get(name, anyone), position) for name, share in shares], axis=0)
-    rosy, golden = UNDERTONE_SPREAD * np.clip(random.standard_normal(2), -1.6, 1.6)
+    rosy, golden = UNDERTONE_SPREAD * np.clip(random.standard_normal(2), *UNDERTONE_LIMITS)
     return np.asarray(skin * (1 + rosy * np.array([0.5, -0.3, 0.1]) + golden * np.array([0, 0.2, -1.3])))
 
 
@@ -128,7 +130,7 @@ def _lips(skin: Levels, tone: float, cohort: Cohort, seed: int) -> Levels:
     depth, redness = LIP_SPREAD * np.clip(stream(seed, "lip colour").standard_normal(2), -2, 2)
     lips = lips * (1 + depth + redness * np.array([0.5, -0.7, -0.5]))
     faded = np.interp(cohort.age, (25, 85), (0, 0.3)) + 0.2 * cohort.gender
-    return np.asarray(lips + faded * (skin * (0.84, 0.83, 0.88) - lips))
+    return np.asarray(lips + faded * (skin * (0.82, 0.78, 0.8) - lips))
 
 
 def _brows(fairness: float, tone: float, cohort: Cohort, seed: int) -> Levels:
