@@ -110,14 +110,14 @@ def patch_centers(template: Template) -> dict:
     return {place: (center(-x, y), center(x, y)) for place, (x, y) in OUR_PATCHES_MM.items()}
 
 
-def generated_heads(pack: Pack, template: Template, size: int):
+def generated_heads(pack: Pack, template: Template, size: int, first_seed: int):
     """One head for each age, gender and skin, on consecutive seeds, with default details."""
     from headsmith.color.stage import ColorService
     from headsmith.geometry.stage import GeometryService
     from headsmith.rendermap.stage import RenderMapService
 
     geometry, rendermap, color = GeometryService(pack), RenderMapService(pack), ColorService(pack)
-    for seed, (age, gender, skin) in enumerate(itertools.product(AGES, ("female", "male"), SKINS), start=1):
+    for seed, (age, gender, skin) in enumerate(itertools.product(AGES, ("female", "male"), SKINS), start=first_seed):
         recipe = resolve(Controls.parse(seed=seed, age=age, gender=gender, skin=SKINS[skin]), pack.manifest)
         shape = geometry.build(recipe, Options(lods=(3,), shapes="none"))
         maps = rendermap.render(recipe, shape.shape_map, size)
@@ -132,6 +132,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--pack", type=Path)
     parser.add_argument("--size", type=int, default=2048)
+    parser.add_argument("--first-seed", type=int, default=201)
     arguments = parser.parse_args()
 
     references = {name: measure(read_reference(arguments.data / name), at) for name, at in REFERENCES.items()}
@@ -139,7 +140,8 @@ def main() -> None:
     pack = Pack.open(arguments.pack)
     template = Template.load(pack)
     centers = patch_centers(template)
-    heads = {name: measure(head, centers) for name, head in generated_heads(pack, template, arguments.size)}
+    generated = generated_heads(pack, template, arguments.size, arguments.first_seed)
+    heads = {name: measure(head, centers) for name, head in generated}
     ours = np.array(list(heads.values()))
     judged, inside = np.isfinite(ours + low), (ours >= low) & (ours <= high)
 

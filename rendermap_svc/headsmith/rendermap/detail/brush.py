@@ -1,5 +1,7 @@
 """Painting on the skin in millimetres: the layers of one head, and the marks that are made on them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from jaxtyping import Float, Float32
 
@@ -10,6 +12,25 @@ GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 # A longer step of a line, in the atlas, has jumped a seam.
 LONGEST_STEP_UV = 0.03
 LEAST_HALVED_SIZE = 1024
+
+
+class Scattering(NamedTuple):
+    """How one kind of mark or line is strewn over the skin."""
+
+    field: str
+    per_cm2: float
+    """Where the field is 1."""
+    size_mm: float
+    """The typical radius of a mark, or length of a line."""
+    spread: float
+    """The deviation of the size's logarithm."""
+    strength: float
+    """The typical optical depth of a mark, or depth in millimetres of a line."""
+
+    def strew(self, anatomy: Anatomy, rng: np.random.Generator) -> tuple[Uvs, Float[np.ndarray, " count"]]:
+        """Places, and the size of each as a factor on the typical one."""
+        places = anatomy.scatter(rng, self.per_cm2, self.field)
+        return places, vary(rng, self.spread, len(places))
 
 
 class Layer:

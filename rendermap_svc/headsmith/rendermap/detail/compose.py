@@ -11,7 +11,7 @@ from jaxtyping import Float32, UInt8
 
 from headsmith.core.maps import RenderMaps
 from headsmith.rendermap.detail.anatomy import FIELD_SIZE, Anatomy, Field, expand
-from headsmith.rendermap.detail.complexion import BLOOD, MELANIN, Complexion, tilt_of
+from headsmith.rendermap.detail.complexion import BLOOD, Complexion, tilt_of
 from headsmith.rendermap.detail.hair import Hair
 from headsmith.rendermap.detail.patches import PatchMap
 from headsmith.rendermap.detail.tattoo import Ink
@@ -139,13 +139,13 @@ class Composition:
         relief += creases
         hollows = np.maximum(cv2.scaleAdd(relief, CREASE_SHARE, pores), -HIGHEST_POLISH_MM)
 
-        visible = self.complexion.blood_visibility
+        visible = self.complexion.tone.blood_visibility
         # What dark skin does not show as blood, it shows as melanin.
         boost = 2 - visible
         spots += cv2.addWeighted(melanin, boost * MELANIN_GRAIN / GRAIN_LEVELS, hollows, boost * PORE_MELANIN, 0)
         veins += cv2.addWeighted(blood, BLOOD_GRAIN / GRAIN_LEVELS, hollows, PORE_BLOOD, 0)
         albedo = [block.expand(broad) for broad in self.complexion.albedo]
-        for plane, by_melanin, by_blood in zip(albedo, MELANIN, BLOOD, strict=True):
+        for plane, by_melanin, by_blood in zip(albedo, self.complexion.tone.melanin, BLOOD, strict=True):
             plane *= cv2.exp(cv2.addWeighted(spots, -by_melanin, veins, -by_blood * visible, 0))
         gloss = cv2.scaleAdd(hollows, -PORE_GLOSS, block.expand(self.complexion.gloss))
         specular = block.expand(self.complexion.specular)

@@ -5,7 +5,19 @@ import numpy as np
 from headsmith.core.recipe import Recipe
 from headsmith.core.streams import stream
 from headsmith.rendermap.detail.anatomy import Anatomy, Uvs
-from headsmith.rendermap.detail.brush import Layers, vary
+from headsmith.rendermap.detail.brush import Layers, Scattering
+
+CREPE = Scattering("crepe", per_cm2=22, size_mm=7, spread=0.38, strength=0.055)
+LIP_LINES = Scattering("lips", per_cm2=30, size_mm=5.5, spread=0.45, strength=0.034)
+PURSE_LINES = Scattering("purse", per_cm2=11, size_mm=9, spread=0.3, strength=0.06)
+CREPE_SIGMA_MM = 0.2
+LIP_SIGMA_MM = 0.17
+PURSE_SIGMA_MM = 0.27
+PURSE_ONSET = 0.45
+# In slack skin, each crease lies in a soft trough.
+TROUGH_SIGMA_MM = 0.65
+TROUGH_PER_CREASE = 2.4
+TROUGH_SHADE_PER_MM = 0.09
 
 HALF_STEPS = 3
 TAPER = np.array([0, 0.6, 0.95, 1, 0.95, 0.6, 0])
@@ -32,40 +44,42 @@ def _trace(
 
 def _crepe(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "crepe")
-    middles = anatomy.scatter(rng, 22, "crepe")
-    count, slackness = len(middles), anatomy["crepe"].take(anatomy.texels(middles))
-    sizes = vary(rng, 0.38, count)
-    # Most lines cross the grain slightly, to one side or the other. A few cut across it, and close the mesh.
-    askew = rng.choice((-0.3, 0.3, 0, 1.2), count, p=(0.3, 0.3, 0.3, 0.1)) + rng.normal(0, 0.12, count)
+    middles, sizes = CREPE.strew(anatomy, rng)
+    slackness, neck = (anatomy[name].take(anatomy.texels(middles)) for name in ("crepe", "neck"))
+    # Most lines cross the grain slightly, to one side or the other. A few short ones cut across it, and close the mesh.
+    askew = rng.choice((-0.3, 0.3, 0, 1.2), len(sizes), p=(0.3, 0.3, 0.3, 0.1)) + rng.normal(0, 0.12, len(sizes))
     # On the neck they are longer, and lie closer to the grain.
-    neck = anatomy["neck"].take(anatomy.texels(middles))
-    lengths_mm = (7 + 8 * neck) * sizes * np.where(askew > 0.8, 0.55, 1)
-    points = _trace(anatomy, rng, middles, lengths_mm, askew * (1 - 0.55 * neck), 0.12)
-    grown = np.maximum(0.1 + recipe.details.wrinkles - 0.5 * rng.random(count), 0)
-    depths = (0.055 * grown * sizes * (0.45 + 0.7 * slackness - 0.2 * neck))[:, None] * TAPER
-    layers.creases.lines(points, 0.2 * sizes[:, None] ** 0.7, depths)
-    layers.folds.lines(points[:, ::2], 0.65 * sizes[:, None], 2.4 * slackness[:, None] * depths[:, ::2])
-    layers.shade.lines(points[:, ::2], 0.5 * sizes[:, None], 0.25 * slackness[:, None] * depths[:, ::2])
+    lengths_mm = CREPE.size_mm * (1 + neck) * sizes * np.where(askew > 0.8, 0.55, 1)
+    points = _trace(anatomy, rng, middles, lengths_mm, askew * (1 - 0.55 * neck), kink=0.12)
+    grown = np.maximum(0.1 + recipe.details.wrinkles - 0.5 * rng.random(len(sizes)), 0)
+    depths_mm = (CREPE.strength * grown * sizes * (0.45 + 0.7 * slackness - 0.2 * neck))[:, None] * TAPER
+    layers.creases.lines(points, CREPE_SIGMA_MM * sizes[:, None] ** 0.7, depths_mm)
+    troughs_mm = TROUGH_PER_CREASE * slackness[:, None] * depths_mm[:, ::2]
+    layers.folds.lines(points[:, ::2], TROUGH_SIGMA_MM * sizes[:, None], troughs_mm)
+    layers.shade.lines(points[:, ::2], TROUGH_SIGMA_MM * sizes[:, None], TROUGH_SHADE_PER_MM * troughs_mm)
 
 
-def _lips(layers: Layers, recipe: Recipe) -> None:
+def _lip_lines(layers: Layers, recipe: Recipe) -> None:
     anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "lip lines")
-    middles = anatomy.scatter(rng, 30, "lips")
-    sizes = vary(rng, 0.45, len(middles))
-    points = _trace(anatomy, rng, middles, 5.5 * sizes, rng.normal(0, 0.17, len(middles)), 0.17)
-    depths = (0.034 + 0.022 * recipe.details.wrinkles) * sizes[:, None] * TAPER
-    layers.creases.lines(points, 0.17 * sizes[:, None] ** 0.6, depths * anatomy["lips"].take(anatomy.texels(points)))
+    middles, sizes = LIP_LINES.strew(anatomy, rng)
+    points = _trace(anatomy, rng, middles, LIP_LINES.size_mm * sizes, rng.normal(0, 0.17, len(sizes)), kink=0.17)
+    depths_mm = LIP_LINES.strength * (1 + 0.65 * recipe.details.wrinkles) * sizes[:, None] * TAPER
+    on_lips = anatomy["lips"].take(anatomy.texels(points))
+    layers.creases.lines(points, LIP_SIGMA_MM * sizes[:, None] ** 0.6, depths_mm * on_lips)
 
-    middles = anatomy.scatter(rng, 11, "purse")
-    sizes = vary(rng, 0.3, len(middles))
-    points = _trace(anatomy, rng, middles, 9 * sizes, rng.normal(0, 0.1, len(middles)), 0.12)
+
+def _purse_lines(layers: Layers, recipe: Recipe) -> None:
+    rng = stream(recipe.skin_seed, "purse lines")
+    middles, sizes = PURSE_LINES.strew(layers.anatomy, rng)
+    askew = rng.normal(0, 0.1, len(sizes))
+    points = _trace(layers.anatomy, rng, middles, PURSE_LINES.size_mm * sizes, askew, kink=0.12)
     # A beard's roots keep the upper lip firm.
-    grown = max(0.0, recipe.details.wrinkles - 0.45) * (1.9 - 0.9 * recipe.cohort.gender)
-    depths = 0.085 * grown * sizes[:, None] * TAPER
-    layers.creases.lines(points, 0.27, 0.65 * depths)
-    layers.folds.lines(points, 0.75, 1.9 * depths)
+    grown = max(0.0, recipe.details.wrinkles - PURSE_ONSET) * (1.9 - 0.9 * recipe.cohort.gender)
+    depths_mm = PURSE_LINES.strength * grown * sizes[:, None] * TAPER
+    layers.creases.lines(points, PURSE_SIGMA_MM, depths_mm)
+    layers.folds.lines(points, TROUGH_SIGMA_MM, TROUGH_PER_CREASE * depths_mm)
 
 
 def cut_fine_lines(layers: Layers, recipe: Recipe) -> None:
-    _crepe(layers, recipe)
-    _lips(layers, recipe)
+    for cut in (_crepe, _lip_lines, _purse_lines):
+        cut(layers, recipe)

@@ -9,82 +9,114 @@ import numpy as np
 from headsmith.core.recipe import Recipe
 from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep
-from headsmith.rendermap.detail.brush import Layers, blot_shapes, vary, waver
+from headsmith.rendermap.detail.brush import Layers, Scattering, blot_shapes, vary, waver
 
-# Where scars fall, in the chart: brow, cheek, chin, forehead, upper lip, temple and jaw.
-SCAR_SITES_MM = (42 + 24j, 52 - 34j, 12 - 94j, 22 + 46j, 12 - 52j, 68 + 4j, 66 - 70j)
+FRECKLES = Scattering("freckles", per_cm2=30, size_mm=0.52, spread=0.38, strength=0.11)
+MOLES = Scattering("pores", per_cm2=0.36, size_mm=0.55, spread=0.48, strength=0.42)
+LARGE_AGE_SPOTS = Scattering("sun", per_cm2=0.42, size_mm=2.1, spread=0.4, strength=0.07)
+SMALL_AGE_SPOTS = Scattering("sun", per_cm2=5, size_mm=0.7, spread=0.4, strength=0.07)
+SPECKS = Scattering("pores", per_cm2=5, size_mm=0.26, spread=0.4, strength=0.055)
+BUMPS = Scattering("pores", per_cm2=2.2, size_mm=0.42, spread=0.35, strength=0.03)
+VEINS = Scattering("flush", per_cm2=5, size_mm=4, spread=0.3, strength=0.17)
+
+FRECKLE_DABS = 7
+MOLE_DABS = 24
+MOLE_HEIGHT_PER_RADIUS = 0.22
+AGE_SPOT_DABS_PER_MM2 = 4.6
+PALE_AGE_SPOT_SHARE = 1 / 7
+BUMP_HEIGHT_PER_RADIUS = 0.06
+VEIN_POINTS = 10
+VEIN_SIGMA_MM = 0.09
+
+# Where scars fall, in the chart, and their share of the full length: brow, cheek, chin, forehead, lip, temple, jaw.
+SCAR_SITES_MM = (
+    (42 + 24j, 1),
+    (52 - 34j, 1),
+    (12 - 94j, 0.6),
+    (22 + 46j, 1),
+    (12 - 52j, 0.4),
+    (68 + 4j, 1),
+    (66 - 70j, 1),
+)
+MOST_SCARS = 4
+SCAR_LENGTHS_MM = (10, 44)
+SCAR_SIGMAS_MM = (0.4, 0.85)
 SCAR_POINTS = 24
+STITCH_MM = 4.8
 
 
 def _freckles(layers: Layers, recipe: Recipe) -> None:
-    anatomy, rng, amount = layers.anatomy, stream(recipe.skin_seed, "freckle places"), recipe.details.freckles
-    centers = anatomy.scatter(rng, 30, "freckles")
-    count = len(centers)
-    radii, shapes = 0.52 * vary(rng, 0.38, count), blot_shapes(rng, count, 7, 0.3)
-    peaks = (0.05 + 0.06 * amount) * vary(rng, 0.45, (count, 1))
-    shown = rng.random(count) < amount**1.2
-    layers.melanin.blots(centers[shown], shapes[shown], radii[shown], peaks[shown])
+    rng, amount = stream(recipe.skin_seed, "freckle places"), recipe.details.freckles
+    centers, sizes = FRECKLES.strew(layers.anatomy, rng)
+    shapes = blot_shapes(rng, len(sizes), FRECKLE_DABS, ragged=0.3)
+    peaks = FRECKLES.strength * (0.45 + 0.55 * amount) * vary(rng, 0.45, (len(sizes), 1))
+    shown = rng.random(len(sizes)) < amount**1.2
+    layers.melanin.blots(centers[shown], shapes[shown], FRECKLES.size_mm * sizes[shown], peaks[shown])
 
 
 def _moles(layers: Layers, recipe: Recipe) -> None:
-    anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "mole places")
-    centers = anatomy.scatter(rng, 0.36, "pores")
-    count = len(centers)
-    radii, shapes = (0.55 * vary(rng, 0.48, count)), blot_shapes(rng, count, 24, 0.1)
-    darkness = rng.uniform(0.13, 0.42, (count, 1)) * np.linspace(1.2, 0.8, 24)
-    raised = rng.random(count) * smoothstep(0.5, 1.2, radii)
+    rng = stream(recipe.skin_seed, "mole places")
+    centers, sizes = MOLES.strew(layers.anatomy, rng)
+    count, radii_mm = len(sizes), MOLES.size_mm * sizes
+    shapes = blot_shapes(rng, count, MOLE_DABS, ragged=0.1)
+    peaks = MOLES.strength * rng.uniform(0.3, 1, (count, 1)) * np.linspace(1.2, 0.8, MOLE_DABS)
+    raised = rng.random(count) * smoothstep(0.5, 1.2, radii_mm)
     # The boldest come last, so that most people have only small or faint ones.
-    shown = np.maximum(rng.random(count), 0.9 * smoothstep(0.08, 0.4, radii * darkness[:, 0])) < recipe.details.moles
-    layers.melanin.blots(centers[shown], shapes[shown], radii[shown], darkness[shown])
-    layers.blood.dots(centers[shown], 0.7 * radii[shown], 0.14 * raised[shown])
-    layers.creases.dots(centers[shown], 0.6 * radii[shown], -0.22 * (raised * radii)[shown])
+    shown = np.maximum(rng.random(count), 0.9 * smoothstep(0.08, 0.4, radii_mm * peaks[:, 0])) < recipe.details.moles
+    centers, radii_mm, raised = centers[shown], radii_mm[shown], raised[shown]
+    layers.melanin.blots(centers, shapes[shown], radii_mm, peaks[shown])
+    layers.blood.dots(centers, 0.7 * radii_mm, MOLES.strength / 3 * raised)
+    layers.creases.dots(centers, 0.6 * radii_mm, -MOLE_HEIGHT_PER_RADIUS * raised * radii_mm)
 
 
 def _age_spots(layers: Layers, recipe: Recipe) -> None:
-    anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "age spot places")
-    for per_cm2, radius_mm, dabs in ((0.42, 2.1, 64), (5.0, 0.7, 10)):
-        centers = anatomy.scatter(rng, per_cm2, "sun")
-        count = len(centers)
-        radii, shapes = radius_mm * vary(rng, 0.4, count), blot_shapes(rng, count, dabs, 0.24)
+    rng = stream(recipe.skin_seed, "age spot places")
+    for kind in (LARGE_AGE_SPOTS, SMALL_AGE_SPOTS):
+        centers, sizes = kind.strew(layers.anatomy, rng)
+        count, dabs = len(sizes), round(AGE_SPOT_DABS_PER_MM2 * np.pi * kind.size_mm**2)
+        shapes = blot_shapes(rng, count, dabs, ragged=0.24)
         grown = smoothstep(0, 0.35, recipe.details.age_spots - 0.85 * rng.random(count))
-        # One in seven has lost its pigment instead.
-        peaks = 0.07 * vary(rng, 0.4, count) * grown * np.where(rng.random(count) < 1 / 7, -0.5, 1)
-        speckled = peaks[:, None] * vary(rng, 0.3, (count, dabs))
-        layers.melanin.blots(centers[grown > 0], shapes[grown > 0], radii[grown > 0], speckled[grown > 0])
+        signs = np.where(rng.random(count) < PALE_AGE_SPOT_SHARE, -0.5, 1)
+        peaks = (kind.strength * vary(rng, 0.4, count) * grown * signs)[:, None] * vary(rng, 0.3, (count, dabs))
+        shown = grown > 0
+        layers.melanin.blots(centers[shown], shapes[shown], kind.size_mm * sizes[shown], peaks[shown])
 
 
 def _blemishes(layers: Layers, recipe: Recipe) -> None:
     """The faint specks, bumps and pits that all skin has."""
-    anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "blemishes")
-    coarseness = 0.5 + recipe.details.pores
-    centers = anatomy.scatter(rng, 5, "pores")
-    layers.melanin.dots(centers, 0.26 * vary(rng, 0.4, len(centers)), 0.055 * vary(rng, 0.55, len(centers)))
-    centers = anatomy.scatter(rng, 2.2, "pores")
-    sigmas, sizes = 0.42 * vary(rng, 0.35, len(centers)), coarseness * vary(rng, 0.55, len(centers))
-    layers.blood.dots(centers, 1.3 * sigmas, 0.03 * sizes)
-    layers.creases.dots(centers, sigmas, 0.06 * sigmas * sizes * rng.choice((-1, -1, 1), len(centers)))
+    rng = stream(recipe.skin_seed, "blemishes")
+    centers, sizes = SPECKS.strew(layers.anatomy, rng)
+    layers.melanin.dots(centers, SPECKS.size_mm * sizes, SPECKS.strength * vary(rng, 0.55, len(sizes)))
+    centers, sizes = BUMPS.strew(layers.anatomy, rng)
+    radii_mm, amounts = BUMPS.size_mm * sizes, (0.5 + recipe.details.pores) * vary(rng, 0.55, len(sizes))
+    layers.blood.dots(centers, 1.3 * radii_mm, BUMPS.strength * amounts)
+    signs = rng.choice((-1, -1, 1), len(sizes))
+    layers.creases.dots(centers, radii_mm, BUMP_HEIGHT_PER_RADIUS * radii_mm * amounts * signs)
 
 
 def _veins(layers: Layers, recipe: Recipe) -> None:
-    anatomy, rng = layers.anatomy, stream(recipe.skin_seed, "veins")
-    starts = anatomy.scatter(rng, 5, "flush")
-    count, points = len(starts), 10
-    headings = rng.uniform(0, 2 * np.pi, (count, 1)) + 0.75 * waver(rng, count, points, 1.8)
-    paths = anatomy.step(starts[:, None], (rng.uniform(0.2, 0.6, (count, 1)) * np.exp(1j * headings)).cumsum(axis=1))
-    redness = rng.uniform(0.3, 1.2) * np.interp(recipe.cohort.age, (20, 80), (0.06, 0.17))
-    layers.blood.lines(paths, 0.09, redness * vary(rng, 0.45, (count, 1)) * np.hanning(points) ** 0.5)
+    rng = stream(recipe.skin_seed, "veins")
+    starts, sizes = VEINS.strew(layers.anatomy, rng)
+    count = len(sizes)
+    headings = rng.uniform(0, 2 * np.pi, (count, 1)) + 0.75 * waver(rng, count, VEIN_POINTS, waves=1.8)
+    steps_mm = VEINS.size_mm / VEIN_POINTS * sizes[:, None] * np.exp(1j * headings)
+    redness = VEINS.strength * rng.uniform(0.3, 1.2) * np.interp(recipe.cohort.age, (20, 80), (0.35, 1))
+    peaks = redness * vary(rng, 0.45, (count, 1)) * np.hanning(VEIN_POINTS) ** 0.5
+    layers.blood.lines(layers.anatomy.step(starts[:, None], steps_mm.cumsum(axis=1)), VEIN_SIGMA_MM, peaks)
 
 
 def _scars(layers: Layers, recipe: Recipe) -> None:
     """Healed cuts: pale and smooth, sunk between puckered edges. The worst show their stitches."""
     rng, amount = stream(recipe.skin_seed, "scar places"), recipe.details.scars
     along = np.linspace(-1, 1, SCAR_POINTS)
-    for rank, site in enumerate(rng.permutation(SCAR_SITES_MM)[: int(np.ceil(4 * amount**1.5))]):
+    length_mm, sigma_mm = (np.interp(amount, (0, 1), ends) for ends in (SCAR_LENGTHS_MM, SCAR_SIGMAS_MM))
+    for rank, index in enumerate(rng.permutation(len(SCAR_SITES_MM))[: int(np.ceil(MOST_SCARS * amount**1.5))]):
+        site, share = SCAR_SITES_MM[index]
         heading, side = np.exp(1j * rng.normal(np.pi / 2, 0.55)), rng.choice((-1, 1))
-        half_mm = rng.uniform(0.8, 1.2) * (5 + 17 * amount) / (1 + 0.45 * rank) * (0.45 if -60 < site.imag < -45 else 1)
+        half_mm = rng.uniform(0.8, 1.2) * share * length_mm / (2 + 0.9 * rank)
         bends, swell = waver(rng, 2, SCAR_POINTS, 3)
         line = site + heading * (half_mm * (along + 1j * rng.normal(0, 0.12) * along**2) + 0.25j * bends)
-        width = (0.4 + 0.45 * amount) * (1.1 - along**2) ** 0.5 * np.exp(0.2 * swell)
+        width = sigma_mm * (1.1 - along**2) ** 0.5 * np.exp(0.2 * swell)
         strength = (1 - along**2) ** 0.4
 
         def uvs(lines: np.ndarray, side: int = side) -> np.ndarray:
@@ -96,7 +128,9 @@ def _scars(layers: Layers, recipe: Recipe) -> None:
         layers.blood.lines(middle, 1.8 * width, 0.07 * strength)
         layers.creases.lines(middle, 0.7 * width, 0.17 * width * strength)
         layers.folds.lines(middle, 2.2 * width, 0.2 * strength)
-        stitches = uvs(line[3:-3:3, None] + 1j * heading * np.linspace(-2.4, 2.4, 3) + rng.normal(0, 0.25, (6, 3)))
+        stitches = uvs(
+            line[3:-3:3, None] + 1j * heading * STITCH_MM * np.linspace(-0.5, 0.5, 3) + rng.normal(0, 0.25, (6, 3))
+        )
         sewn = float(smoothstep(0.55, 1, np.array(amount))) / (1 + 3 * rank)
         layers.melanin.lines(stitches, 0.3, -0.13 * sewn)
         layers.creases.lines(stitches, 0.25, 0.05 * sewn)

@@ -20,6 +20,7 @@ def bake_anatomy(template: Template) -> dict[str, np.ndarray]:
     seams, clear_of_seams = pair_seams(template, texels.raster, fields["inside"])
     collar = bake_collar(template, texels)
     fields |= {"line_angle": line_angles(texels), "collar": collar, "clear_of_seams": clear_of_seams * (1 - collar)}
+    # The tiles' grain stops at the neck ring and at seams in the mouth and eyes.
     fields["plain"] = np.maximum(collar, fields["buried"] * (1 - clear_of_seams))
     return {
         **{f"fields/{name}": np.rint(255 * field.clip(0, 1)).astype(np.uint8) for name, field in fields.items()},

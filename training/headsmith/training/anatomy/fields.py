@@ -19,6 +19,8 @@ BEARD_MM = (
     *((132, -70), (118, -105), (70, -132), (0, -140)),
 )
 MOUSTACHE_MM = ((0, -47.5), (5, -46), (14, -45.5), (22, -50), (29, -60), (32, -76), (24, -76), (0, -66))
+# A barber cuts the sides and the nape shorter than the top: heights, and the density of the crop there.
+TAPER = ((-85, -55, -20, 20, 60), (0.2, 0.5, 0.64, 0.8, 1))
 OUTLINE_PITCH_MM = 0.5
 OUTLINE_REACH_MM = 340
 
@@ -51,78 +53,82 @@ def _baldness(points_mm: np.ndarray) -> Field:
     )
 
 
-def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
-    regions, chart = texels.regions, to_chart(texels.points_mm)
-    arcs, heights = np.abs(chart[..., 0]), chart[..., 1]
+class _Head:
+    """What the fields are authored from."""
 
-    def spot(arc: float, height: float, width: float, tall: float) -> Field:
-        return np.asarray(np.exp(-(((arcs - arc) / width) ** 2) - ((heights - height) / tall) ** 2))
+    def __init__(self, texels: Texels) -> None:
+        self.regions = regions = texels.regions
+        self.chart = to_chart(texels.points_mm)
+        self.arcs, self.heights = np.abs(self.chart[..., 0]), self.chart[..., 1]
+        self.inside = smoothstep(0, 0.5, np.maximum(regions["mouth_interior"], regions["eye_sockets"]))
+        self.ears = smoothstep(0.1, 0.7, regions["ears"])
+        self.hairline_mm = _depth_inside(HAIRLINE_MM, self.chart)
+        self.hairline_mm -= 2 * HAIRLINE_REACH_MM * np.maximum(self.ears, self.inside)
 
-    inside = np.maximum(smoothstep(0, 0.5, regions["mouth_interior"]), smoothstep(0, 0.5, regions["eye_sockets"]))
-    lips = smoothstep(0.2, 0.8, regions["lips"] + regions["mouth_interior"]) * smoothstep(
-        1, 0.5, regions["mouth_interior"]
-    )
-    off_lips = smoothstep(0.4, 0, regions["lips"]) * (1 - inside)
-    open_skin = smoothstep(0.15, 0.45, occlusion) * (1 - inside)
-    lids = smoothstep(1.5, 0.8, np.hypot((arcs - 31) / 18, (heights + 1) / 11))
-    lid_margins = smoothstep(1.25, 1.0, np.hypot((arcs - 31) / 14, (heights + 1.5) / 5.2))
-    ears, nose, neck = smoothstep(0.1, 0.7, regions["ears"]), regions["nose"], regions["neck"]
-    hairline_mm = _depth_inside(HAIRLINE_MM, chart) - 2 * HAIRLINE_REACH_MM * np.maximum(ears, inside)
-    scalp = smoothstep(-4, 8, hairline_mm)
-    forehead, cheeks = spot(0, 42, 55, 24), spot(40, -31, 24, 16)
+    def spot(self, arc: float, height: float, width: float, tall: float) -> Field:
+        """A Gaussian in the chart, on both sides of the head."""
+        return np.asarray(np.exp(-(((self.arcs - arc) / width) ** 2) - ((self.heights - height) / tall) ** 2))
 
-    beard = smoothstep(0, 22, _depth_inside(BEARD_MM, chart) + 10 * spot(115, -25, 12, 30)) * 0.8
-    beard = np.maximum(beard + 0.3 * spot(0, -100, 30, 14), smoothstep(-3, 7, _depth_inside(MOUSTACHE_MM, chart)))
-    beard *= (1 - 0.7 * spot(15, -82, 9, 6)) * (1 - 0.4 * spot(0, -53, 2, 6)) * (1 - 0.35 * spot(42, -64, 9, 14))
 
-    pores = 0.5 + 0.45 * spot(27, -29, 17, 15) + 0.35 * nose + 0.3 * spot(0, 24, 20, 22) + 0.2 * spot(0, -93, 18, 10)
-    crepe = 0.8 * spot(33, -13, 16, 7) + 0.7 * spot(56, -4, 14, 15) + 0.55 * spot(32, 8, 16, 5) + 0.14 * forehead
-    crepe += 0.45 * spot(56, -58, 28, 28) + 0.35 * spot(112, -35, 14, 25) + 0.3 * spot(0, -92, 28, 9) + 0.25 * neck
+def _skin_fields(head: _Head, occlusion: Field) -> dict[str, Field]:
+    spot, ears, nose, neck = head.spot, head.ears, head.regions["nose"], head.regions["neck"]
+    lips = smoothstep(0.2, 0.8, head.regions["lips"]) * (1 - head.inside)
+    skin = smoothstep(0.4, 0, head.regions["lips"]) * (1 - head.inside)
+    in_the_open = smoothstep(0.15, 0.45, occlusion) * (1 - head.inside)
+    lids = smoothstep(1.5, 0.8, np.hypot((head.arcs - 31) / 18, (head.heights + 1) / 11))
+    lid_margins = smoothstep(1.25, 1.0, np.hypot((head.arcs - 31) / 14, (head.heights + 1.5) / 5.2))
+    forehead, cheeks, chin = spot(0, 42, 55, 24), spot(40, -31, 24, 16), spot(0, -93, 15, 9)
+    temples, pate = spot(72, -10, 28, 36), smoothstep(42, 78, head.heights) * smoothstep(190, 90, head.arcs)
+
+    pores = 0.5 + 0.45 * spot(27, -29, 17, 15) + 0.35 * nose + 0.3 * spot(0, 24, 20, 22) + 0.2 * chin
+    flush = 0.9 * spot(48, -32, 22, 16) + 0.9 * spot(12, -36, 12, 10) + 0.4 * nose + 0.4 * chin + 0.5 * ears
+    around_eyes = 0.8 * spot(33, -13, 16, 7) + 0.7 * spot(56, -4, 14, 15) + 0.55 * spot(32, 8, 16, 5)
+    lower_face = 0.45 * spot(56, -58, 28, 28) + 0.35 * spot(112, -35, 14, 25) + 0.3 * spot(0, -92, 28, 9)
+    crepe = (0.1 + around_eyes + lower_face + 0.14 * forehead + 0.25 * neck) * smoothstep(8, -4, head.hairline_mm)
     return {
-        # How much of the sky a texel sees, and the insides of the mouth and eye sockets.
+        # Where marks and lines may start.
+        "bare": np.maximum(in_the_open * (1 - lid_margins), lips),
+        # The depth of pores, and how oily the skin is.
+        "pores": pores * (1 - 0.85 * lids) * (1 - 0.7 * ears) * (1 - 0.25 * neck) * skin * in_the_open,
+        "oil": 0.8 * nose + 0.8 * spot(0, 38, 34, 26) + 0.7 * spot(38, -22, 18, 11) + 0.5 * chin,
+        # Where the sun leaves freckles, and later age spots.
+        "freckles": (0.1 + 0.9 * spot(0, -20, 52, 16) + 0.35 * cheeks + 0.2 * forehead) * (1 - 0.8 * lids) * skin,
+        "sun": (0.12 + 0.9 * temples + 0.6 * pate + 0.3 * cheeks) * (1 - lids) * skin,
+        # Where blood shows, and small veins break.
+        "flush": flush * skin,
+        # The fine lines of aged skin, and those around the mouth.
+        "crepe": crepe * (1 - 0.85 * nose) * (1 - ears) * skin,
+        "purse": (spot(0, -55, 20, 5) + 0.5 * spot(0, -80, 22, 4)) * (1 - nose) * skin,
+    }
+
+
+def _hair_fields(head: _Head) -> dict[str, Field]:
+    spot = head.spot
+    sideburns, chin = spot(115, -25, 12, 30), spot(0, -100, 30, 14)
+    jaw = 0.8 * smoothstep(0, 22, _depth_inside(BEARD_MM, head.chart) + 10 * sideburns) + 0.3 * chin
+    beard = np.maximum(jaw, smoothstep(-3, 7, _depth_inside(MOUSTACHE_MM, head.chart)))
+    # A beard is thin under the corners of the lip, in the philtrum and beside the mouth.
+    beard *= (1 - 0.7 * spot(15, -82, 9, 6)) * (1 - 0.4 * spot(0, -53, 2, 6)) * (1 - 0.35 * spot(42, -64, 9, 14))
+    beard *= smoothstep(1, 0, head.regions["lips"]) * smoothstep(0.6, 0.15, head.regions["nose"])
+    return {
+        "beard": beard * (1 - head.inside) * (1 - head.ears),
+        "scalp": 0.5 + head.hairline_mm / (2 * HAIRLINE_REACH_MM),
+        "taper": np.interp(head.heights, *TAPER) * (1 - 0.3 * spot(112, -24, 18, 16)),
+        # The sides and the chin grey first.
+        "temples": spot(105, 15, 45, 40) + spot(0, -100, 35, 18),
+    }
+
+
+def author_fields(texels: Texels, occlusion: Field) -> dict[str, Field]:
+    head = _Head(texels)
+    return {
+        # How much of the sky a texel sees, where it sees almost none, and the linings of the mouth and eye sockets.
         "occlusion": occlusion,
         "buried": smoothstep(0.5, 0.03, occlusion),
-        "inside": inside,
-        "ears": ears,
-        "neck": neck,
-        "eyelids": lids,
-        # Where marks and lines may start.
-        "bare": np.maximum(open_skin * (1 - lid_margins), lips * (1 - inside)),
-        # The depth of pores, and how oily the skin is.
-        "pores": pores * (1 - 0.85 * lids) * (1 - 0.7 * ears) * (1 - 0.25 * neck) * off_lips * open_skin,
-        "oil": 0.8 * nose + 0.8 * spot(0, 38, 34, 26) + 0.7 * spot(38, -22, 18, 11) + 0.5 * spot(0, -94, 14, 8),
-        # Where the sun leaves freckles, and later age spots.
-        "freckles": (0.1 + 0.9 * spot(0, -20, 52, 16) + 0.35 * cheeks + 0.2 * forehead) * (1 - 0.8 * lids) * off_lips,
-        "sun": (
-            0.12
-            + 0.9 * spot(72, -10, 28, 36)
-            + 0.6 * smoothstep(42, 78, heights) * smoothstep(190, 90, arcs)
-            + 0.3 * cheeks
-        )
-        * (1 - lids)
-        * off_lips,
-        # Where blood shows, and small veins break.
-        "flush": (
-            0.9 * spot(48, -32, 22, 16)
-            + 0.9 * spot(12, -36, 12, 10)
-            + 0.4 * nose
-            + 0.4 * spot(0, -93, 14, 9)
-            + 0.5 * ears
-        )
-        * off_lips,
-        # The fine lines of aged skin, and those around the mouth.
-        "crepe": (0.1 + crepe) * (1 - 0.85 * nose) * (1 - scalp) * (1 - ears) * off_lips,
-        "purse": (spot(0, -55, 20, 5) + 0.5 * spot(0, -80, 22, 4)) * off_lips * (1 - nose),
-        "beard": beard
-        * smoothstep(1, 0, regions["lips"])
-        * (1 - inside)
-        * (1 - ears)
-        * (1 - smoothstep(0.15, 0.6, nose)),
-        "scalp": 0.5 + hairline_mm / (2 * HAIRLINE_REACH_MM),
-        # A barber cuts the sides and the nape shorter than the top.
-        "taper": np.interp(heights, (-85, -55, -20, 20, 60), (0.2, 0.5, 0.64, 0.8, 1))
-        * (1 - 0.3 * spot(112, -24, 18, 16)),
+        "inside": head.inside,
+        "ears": head.ears,
+        "neck": head.regions["neck"],
         "baldness": _baldness(texels.points_mm) / BALDNESS_RANGE,
-        # The sides grey first.
-        "temples": spot(105, 15, 45, 40) + spot(0, -100, 35, 18),
+        **_skin_fields(head, occlusion),
+        **_hair_fields(head),
     }
