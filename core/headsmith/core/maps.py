@@ -8,7 +8,7 @@ from jaxtyping import UInt8
 from headsmith.core.mesh import Material
 
 REGION_CHANNELS = ("lips", "brows", "tongue", "kept")
-"""Coverage of each region. `kept` is hair and ink, which keep their colour; what no channel covers is skin."""
+"""Coverage of each region; the rest is skin. `kept` keeps its colour: hair, ink, and the mouth's and eyes' linings."""
 
 
 @dataclass(frozen=True, eq=False)

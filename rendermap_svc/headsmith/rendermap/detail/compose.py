@@ -127,9 +127,9 @@ class Composition:
     def _skin(self, block: Block) -> Surface:
         channels = self.patches.look_up(self.skin_sheet, block.surround)
         pores, relief, melanin, blood = (np.subtract(levels, MIDDLE_LEVEL, dtype=np.float32) for levels in channels)
-        if block.crop(self.anatomy["plain"]).any():
-            grainy = 1 - block.expand(self.anatomy["plain"])
-            pores, relief, melanin, blood = (plane * grainy for plane in (pores, relief, melanin, blood))
+        strength = block.crop(self.patches.grain) * np.float32(1 / 255)
+        for plane in (pores, relief, melanin, blood):
+            plane *= strength
         creases, spots, veins = (block.expand(layer) for layer in (self.creases_mm, self.melanin, self.blood))
         if block.crop(self.anatomy["clear_of_seams"]).min() < 1:
             clear = block.expand(self.anatomy["clear_of_seams"])

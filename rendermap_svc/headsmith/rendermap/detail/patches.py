@@ -22,6 +22,7 @@ MIPS = 7
 MIP_RATIO = 2**-0.5
 # Bilinear lookups blur, so a mip's texels are this much smaller than the atlas's.
 MIP_SHARPNESS = 0.8
+EDGE_FADE_UV = 0.0007
 
 
 def mip_sides(size: int) -> np.ndarray:
@@ -36,11 +37,24 @@ def mip_sheet(tile: UInt8[np.ndarray, "side side 4"]) -> UInt8[np.ndarray, "rows
     return np.hstack([np.pad(mip, ((0, len(tile) - len(mip)), (0, 0), (0, 0)), mode="edge") for mip in mips])
 
 
+def _grain(anatomy: Anatomy, size: int) -> UInt8[np.ndarray, "H W"]:
+    patches = anatomy.arrays["cell_patches"].astype(np.uint16).take(anatomy.arrays["cells"])
+    patches = cv2.resize(patches, (size, size), interpolation=cv2.INTER_NEAREST)
+    steps = cv2.morphologyEx(patches, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    distances = cv2.distanceTransform((steps == 0).view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U)
+    per_texel = 255 / (EDGE_FADE_UV * size)
+    away_from_edges = cv2.convertScaleAbs(distances, alpha=per_texel, beta=per_texel / 2)
+    not_plain = expand(cv2.convertScaleAbs(1 - anatomy["plain"], alpha=255), size)
+    return np.asarray(cv2.min(away_from_edges, not_plain))
+
+
 @dataclass(frozen=True, eq=False)
 class PatchMap:
     size: int
     lookups: Float32[np.ndarray, "2 H W"]
     """The column and the row in a `mip_sheet`."""
+    grain: UInt8[np.ndarray, "H W"]
+    """The strength of the skin's grain. It dips where patches meet, or their steps would show in the normals."""
 
     @classmethod
     def lay(cls, anatomy: Anatomy, size: int) -> Self:
@@ -60,7 +74,7 @@ class PatchMap:
         for row, v in enumerate(steps.reshape(FIELD_SIZE, factor, 1)):
             by_u, by_v, origin = coefficients.take(anatomy.arrays["cells"][row], axis=3).repeat(factor, axis=3)
             np.add(by_u * steps + origin, by_v * v, out=lookups[:, row])
-        return cls(size, lookups.reshape(2, size, size))
+        return cls(size, lookups.reshape(2, size, size), _grain(anatomy, size))
 
     def look_up(self, sheet: UInt8[np.ndarray, "rows columns 4"], window: tuple[slice, slice]) -> Sequence[np.ndarray]:
         """The sheet's four channels over a part of the atlas."""
