@@ -38,8 +38,8 @@ def mip_sheet(tile: UInt8[np.ndarray, "side side 4"]) -> UInt8[np.ndarray, "rows
 
 
 def _grain(anatomy: Anatomy, size: int) -> UInt8[np.ndarray, "H W"]:
-    patches = anatomy.arrays["cell_patches"].astype(np.uint16).take(anatomy.arrays["cells"])
-    patches = cv2.resize(patches, (size, size), interpolation=cv2.INTER_NEAREST)
+    coarse = anatomy.arrays["cell_patches"].astype(np.uint16).take(anatomy.arrays["cells"])
+    patches = cv2.resize(coarse, (size, size), interpolation=cv2.INTER_NEAREST)
     steps = cv2.morphologyEx(patches, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
     distances = cv2.distanceTransform((steps == 0).view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U)
     per_texel = 255 / (EDGE_FADE_UV * size)
