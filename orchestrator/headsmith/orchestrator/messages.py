@@ -5,7 +5,7 @@ from typing import get_args
 
 import cv2
 import numpy as np
-from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+from google.protobuf.descriptor import EnumDescriptor
 from jaxtyping import UInt8
 
 from headsmith.core.controls import TABLES, Controls
@@ -88,9 +88,9 @@ def read_options(message: api.HeadOptions) -> Options:
     values = {
         "size": message.size_pixels,
         "lods": list(message.lods),
-        "engine": message.engine and _word(api.Engine, message.engine),
-        "shapes": message.shapes and _word(api.ShapeSet, message.shapes),
-        "extras": [_word(api.Extra, extra) for extra in message.extras],
+        "engine": message.engine and _word(api.Engine.DESCRIPTOR, message.engine),
+        "shapes": message.shapes and _word(api.ShapeSet.DESCRIPTOR, message.shapes),
+        "extras": [_word(api.Extra.DESCRIPTOR, extra) for extra in message.extras],
         "share_parts": message.share_parts,
         "neck_ring": [(point.x_meters, point.y_meters, point.z_meters) for point in message.neck_ring],
     }
@@ -143,7 +143,7 @@ def _check_side(pixels: int, name: str) -> None:
         raise InputError(f"{name} is {pixels} pixels across; a server takes at most {MAX_IMAGE_PIXELS}")
 
 
-def _word(enum: EnumTypeWrapper, number: int) -> str | int:
+def _word(enum: EnumDescriptor, number: int) -> str | int:
     """`unity` for `ENGINE_UNITY`. An unknown number is left for `Options` to refuse."""
-    value = enum.DESCRIPTOR.values_by_number.get(number) if enum.DESCRIPTOR else None
+    value = enum.values_by_number.get(number)
     return value.name.rpartition("_")[2].lower() if value else number
