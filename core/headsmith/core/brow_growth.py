@@ -124,7 +124,7 @@ def grow_brows(recipe: Recipe) -> FlatHairs:
     quirks = rng.uniform(-1, 1, 4)
     outlines = [Outline.of(recipe.grooming, quirks + rng.uniform(-0.3, 0.3, 4)) for _ in range(2)]
     density = np.interp(recipe.grooming.brow_density, (0, 1), HAIRS_PER_MM2)
-    count = round(density * outlines[0].length_mm * (1.5 + 0.8 * outlines[0].thickness_mm))
+    count = round(density * outlines[0].length_mm * (0.7 + 0.9 * outlines[0].thickness_mm))
     left, right = (_grow_brow(outline, recipe.grooming, count, rng) for outline in outlines)
     points, widths, lifts = (
         np.stack(pair, 1).reshape(2 * count, *pair[0].shape[1:])
@@ -154,13 +154,13 @@ def _scatter(outline: Outline, grooming: Grooming, count: int, rng: np.random.Ge
     across = np.interp(second, *ACROSS)
 
     # Fine strays soften the outline, and may bridge the gap between the brows.
-    stray = rng.random(count) < STRAY_SHARE * (0.4 + 1.2 * wild)
+    stray = rng.random(count) < STRAY_SHARE * (1.0 + 0.6 * wild)
     inmost = -(1.05 - grooming.brow_spacing) * outline.head_mm / outline.length_mm
     along = np.where(stray, rng.uniform(inmost, 1.02, count), along)
     within = np.clip(along, 0, 1)
     middles = outline.middle(within)
     middles[:, 0] += (along - within) * outline.length_mm
-    middles[:, 1] += across * outline.thickness(within) / 2 + stray * rng.normal(0.5, 1.0 + 1.6 * wild, count)
+    middles[:, 1] += across * outline.thickness(within) / 2 + stray * rng.normal(0.5, 1.4 + 1.2 * wild, count)
     return _Follicles(along, across, middles, stray)
 
 

@@ -58,6 +58,8 @@ class Jaw:
     """The y of each tooth's edge, above the incisors'."""
     lean: float
     """How far the front teeth's roots lie behind their edges, for each millimetre of height."""
+    fold_mm: tuple[float, float]
+    """Where the gum ends: how far out from the teeth's necks, and how far past them."""
 
     @cached_property
     def _line(self) -> Float[np.ndarray, "4 samples"]:
@@ -131,8 +133,8 @@ class Jaw:
             (-inner - 5.5, edge + height + 6.0, 0.9),
             (-inner - 0.3, edge + 0.85 * height, 0.5),
             (outer * (1 - 0.42 * between) - 0.05, margin - 0.15, 0.0),
-            (outer + 0.75 - 0.5 * between, edge + height + 1.2, 0.2),
-            (outer + 0.2, edge + height + 7.5, 1.0),
+            (outer + 0.55 - 0.4 * between, edge + height + 1.2, 0.2),
+            (outer + self.fold_mm[0], edge + height + self.fold_mm[1], 1.0),
         ]
         return self._sweep(along, profile, GUM_ROWS)
 
@@ -149,7 +151,7 @@ class Jaw:
             # Without this row the edge's normal, which points at the other jaw, would shade the whole face.
             (0.14 * depth, edge + 0.1 * height, 0.1),
             (0.33 * depth, edge + 1.15 * height, 1.15),
-            (0.3 * depth, edge + height + 7.0, 1.28),
+            (0.3 * depth + self.fold_mm[0], edge + height + self.fold_mm[1], 1.28),
         ]
         return self._sweep(along, profile, tuple(rows))
 
@@ -181,6 +183,7 @@ UPPER_JAW = Jaw(
     headings=((0, 8.6, 15.2, 23, 30, 56), (0, 21, 46, 64, 71, 77)),
     edges_mm=(0.0, 0.8, 0.4, 1.3, 2.0, 3.1, 4.6),
     lean=0.2,
+    fold_mm=(0.2, 7.5),
 )
 LOWER_JAW = Jaw(
     arch=LOWER_ARCH,
@@ -188,5 +191,7 @@ LOWER_JAW = Jaw(
     front_mm=(1.6, -2.9),
     headings=((0, 8.5, 14, 20, 28, 54), (0, 23, 46, 63, 70, 75)),
     edges_mm=(0.0, 0.0, 0.4, 0.4, 0.8, 1.8, 3.2),
-    lean=0.22,
+    lean=0.3,
+    # Tucked in, because the skin over a receding chin comes close when the jaw opens.
+    fold_mm=(-2.0, 5.5),
 )

@@ -22,7 +22,7 @@ INCISOR_DROP_MM = 2.2
 LEAST_SETBACK_MM = 4.5
 # How far the teeth stay behind the lips' lining, and the teeth and gums behind the outer skin.
 LINING_CLEARANCE_MM = 0.5
-SKIN_CLEARANCE_MM = 2.5
+SKIN_CLEARANCE_MM = 3.2
 # How far the edges of the front teeth stray at the most: along the arch, up, and outward.
 CROOKEDNESS_MM = (0.1, 0.3, 0.45)
 
