@@ -34,6 +34,8 @@ PUPIL_RADIUS_M = 0.002
 CORNEA_M = 0.0007
 PUPIL_RANGE_M = (0.050, 0.078)
 SAMPLES = 60
+TOOTH_SAMPLES = 400
+FRONT_M = 0.03
 NEARBY_M = 0.035
 
 
@@ -67,7 +69,7 @@ class Inspector:
         vertices = self.shapes.vertices(recipe)
         skin, paths = self.rig.fit(vertices), self.template.paths
         found = set(self._eye_faults(skin))
-        teeth = next(p for p in self.parts.build(recipe, self.rig.fit(vertices, "none"), 2) if p.material == "teeth")
+        still = self.rig.fit(vertices, "none")
         behind_lips = np.concatenate(
             [along(skin.vertices[paths["upper_lip"]]) + np.array([0, y, -0.008]) for y in (-0.003, 0, 0.003)]
         )
@@ -79,6 +81,7 @@ class Inspector:
                 "lips parted": is_seen(behind_lips, points, triangles),
             }
             if number in LODS_WITH_MOUTH:
+                teeth = next(part for part in self.parts.build(recipe, still, number) if part.material == "teeth")
                 checks["teeth show"] = is_seen(_front(teeth), points, triangles)
                 checks["blink leaks"] = is_seen(self._eyeballs(skin, blink), lod.operator @ blink, triangles)
             found |= {f"{fault} at LOD {number}" for fault, failed in checks.items() if failed}
@@ -111,7 +114,10 @@ class Inspector:
 
 
 def _front(teeth: Primitive) -> np.ndarray:
-    return np.r_[teeth.positions, teeth.positions[teeth.triangles].mean(1)]
+    points = np.r_[teeth.positions, teeth.positions[teeth.triangles].mean(1)]
+    return np.asarray(
+        np.random.default_rng(0).permutation(points[points[:, 2] > points[:, 2].max() - FRONT_M])[:TOOTH_SAMPLES]
+    )
 
 
 def casts(pack: Pack, seeds: int, mixes: int) -> dict[str, list[Recipe]]:

@@ -22,7 +22,7 @@ class Folds(Stored):
     rest: Float[np.ndarray, "V 3"]
     """The mean head, rigged."""
     blur: sparse.csr_array
-    """Each vertex half way to the mean of its neighbours. The neck ring stays."""
+    """Each vertex part of the way to the mean of its neighbours. The neck ring stays."""
 
     def normals(self, lod: SkinLod) -> Float[np.ndarray, "T 3"]:
         return face_normals(lod.operator @ self.rest, lod.point_triangles)
@@ -46,6 +46,6 @@ class Folds(Stored):
         for _ in range(rings):
             folding = np.unique(self.blur[folding].indices)
         own, blur = vertices - self.rest, self.blur[folding]
-        for _ in range(SWEEPS * (1 + rings)):
+        for _ in range(SWEEPS * (1 + rings) ** 2):
             own[folding] = blur @ own
         return np.asarray(self.rest + own)

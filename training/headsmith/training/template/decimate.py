@@ -49,12 +49,12 @@ class Decimator:
         template: Template,
         poses: Float[np.ndarray, "V D"],
         importance: Float[np.ndarray, " V"],
-        locked: Int[np.ndarray, " count"],
         lines: list[Int[np.ndarray, " length"]],
         allowed: Callable[[Int[np.ndarray, "T 3"]], bool],
     ) -> None:
         """`poses` starts with the rest positions. `lines` keep their course, and `allowed` may veto new triangles."""
-        self._rest, self._allowed, self._locked = poses[:, :3], allowed, set(locked.tolist())
+        self._rest, self._allowed = poses[:, :3], allowed
+        self._locked: set[int] = set()
         self._normals = vertex_normals(self._rest, template.triangles)
         pairs, wedges = np.unique(
             np.c_[template.triangles.ravel(), template.triangle_uvs.ravel()], axis=0, return_inverse=True
@@ -86,8 +86,9 @@ class Decimator:
         for face in np.flatnonzero(vertices[self._vertex[self._wedges]].any(1) & self._alive).tolist():
             self._drop(face)
 
-    def reduce(self, triangle_count: int) -> Level:
-        """Go on until this many triangles are left, or until no collapse is safe."""
+    def reduce(self, triangle_count: int, locked: Int[np.ndarray, " count"]) -> Level:
+        """Go on until this many triangles are left, or until no collapse is safe. `locked` vertices stay."""
+        self._locked = set(locked.tolist())
         self._heap.clear()
         for vertex in range(len(self._faces)):
             self._offer(vertex)

@@ -19,7 +19,9 @@ POSES = (("eyeBlinkLeft", "eyeBlinkRight", "jawOpen"), ("mouthSmileLeft", "mouth
 POSE_WEIGHT = 0.4
 IMPORTANCE = {"face": 2.0, "nose": 3.0, "lips": 4.0, "eyelids": 5.0, "ears": 0.6, "mouth_interior": -0.97}
 LINES = ("upper_lip", "lower_lip", "upper_lid", "lower_lid", "upper_lashes", "lower_lashes")
-LIP_STATIONS = (0.07, 0.25, 0.5, 0.75, 0.93)
+FAR_STATIONS = (0.07, 0.25, 0.5, 0.75, 0.93)
+NEAR_STATIONS = (*FAR_STATIONS, 0.025, 0.15, 0.37, 0.63, 0.85, 0.975)
+"""Places across the mouth where both lips keep a vertex: on the last LOD, and on the others."""
 KEPT_CLEARANCE = 0.55
 """How much of its ends' clearance from the eyeball the middle of a lid's edge keeps, open and shut."""
 MARGIN_DIP_M = 0.0005
@@ -46,15 +48,16 @@ def _decimator(template: Template, rig: Rig, skin: RiggedSkin) -> Decimator:
         return bool((middles >= least[triangles] + least[following]).all())
 
     lines = [path for name, path in template.paths.items() if name.startswith(LINES)]
-    # Both lips keep vertices at the same places, or they would part.
-    upper, lower = rig.lips.upper_places, rig.lips.lower_places
-    stations = abs(lower[:, None] - np.interp(LIP_STATIONS, (0, 1), lower[[0, -1]])).argmin(0)
-    opposite = abs(upper[:, None] - lower[stations]).argmin(0)
-    locked = np.r_[
-        template.paths["neck_ring"], rig.lips.lower[stations], rig.lips.upper[opposite], rig.lips.upper[[0, -1]]
-    ]
     features = np.c_[rest, *(POSE_WEIGHT * pose for pose in poses)]
-    return Decimator(template, features, importance, locked, lines, above_eyeballs)
+    return Decimator(template, features, importance, lines, above_eyeballs)
+
+
+def _locked(rig: Rig, stations: tuple[float, ...]) -> Int[np.ndarray, " count"]:
+    """The neck ring, and vertices opposite each other on the lips, which would otherwise part."""
+    upper, lower = rig.lips.upper_places, rig.lips.lower_places
+    kept = abs(lower[:, None] - np.interp(stations, (0, 1), lower[[0, -1]])).argmin(0)
+    opposite = abs(upper[:, None] - lower[kept]).argmin(0)
+    return np.asarray(np.r_[rig.neck.ring, rig.lips.lower[kept], rig.lips.upper[opposite], rig.lips.upper[[0, -1]]])
 
 
 def make_lods(template: Template, rig: Rig, skin: RiggedSkin, *, subdivided: bool) -> list[SkinLod]:
@@ -64,8 +67,11 @@ def make_lods(template: Template, rig: Rig, skin: RiggedSkin, *, subdivided: boo
 
     levels = [subdivide(template, skin.vertices.astype(float)) if subdivided else control]
     decimator = _decimator(template, rig, skin)
-    for budget, hidden in zip(SKIN_TRIANGLES, (None, "eye_sockets", "mouth_interior"), strict=True):
+    steps = ((None, NEAR_STATIONS), ("eye_sockets", NEAR_STATIONS), ("mouth_interior", FAR_STATIONS))
+    for budget, (hidden, stations) in zip(SKIN_TRIANGLES, steps, strict=True):
         if hidden:
             decimator.remove(template.regions[hidden] > 0.75)
-        levels.append(decimator.reduce(budget) if hidden or len(template.triangles) > budget else control)
+        levels.append(
+            decimator.reduce(budget, _locked(rig, stations)) if hidden or len(template.triangles) > budget else control
+        )
     return [level.packed(template.paths["neck_ring"]) for level in levels]

@@ -125,10 +125,11 @@ def _cavity(
     )
 
 
-def _blur(template: Template) -> sparse.csr_array:
-    identity = sparse.eye_array(len(template.vertices), format="csr")
-    free = sparse.diags_array(0.5 * ~np.isin(np.arange(len(template.vertices)), template.paths["neck_ring"]))
-    return sparse.csr_array(identity + free @ (neighbour_mean(template.polygons, len(template.vertices)) - identity))
+def _blur(falloff: Falloff, ring: Int[np.ndarray, " ring"]) -> sparse.csr_array:
+    """Near neighbours count for far more, or the motion across a wide triangle would be shared with a narrow one."""
+    identity, nearness = sparse.eye_array(falloff.count, format="csr"), falloff.edges.power(-2.0)
+    free = sparse.diags_array(0.7 * ~np.isin(np.arange(falloff.count), ring))
+    return sparse.csr_array(identity + free @ (sparse.diags_array(1 / nearness.sum(1)) @ nearness - identity))
 
 
 def make_rig(template: Template, raw_mean: Float[np.ndarray, "V 3"]) -> Rig:
@@ -156,7 +157,7 @@ def make_rig(template: Template, raw_mean: Float[np.ndarray, "V 3"]) -> Rig:
         left_eye=_eyelids(template, mean, falloff, "left"),
         right_eye=_eyelids(template, mean, falloff, "right"),
         cavity=_cavity(template, mean, falloff, np.concatenate(contact)),
-        folds=Folds(mean, _blur(template)),
+        folds=Folds(mean, _blur(falloff, ring)),
         expressions=expressions,
         weights=_weights(above_ring, expressions.jaw_weights),
         lods=(),
