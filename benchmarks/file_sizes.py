@@ -1,6 +1,6 @@
 """Triangles and bytes of the GLB at each LOD, and the PNG encoder beside OpenCV's.
 
-    python -m benchmarks.file_sizes [--seeds 8]
+    python -m benchmarks.file_sizes [--seeds 6]
 
 The busiest skin has every detail at its most, on the lightest skin, where detail spans the most levels.
 """
@@ -21,7 +21,7 @@ SETTINGS = ((0, 2048), (1, 1024), (2, 512), (3, 512))
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--seeds", type=int, default=6)
     source = connect()
     recipes = [resolve(Controls(seed=seed), source.manifest) for seed in range(parser.parse_args().seeds)]
     details = dict.fromkeys(dict(recipes[0].details), 1) | {"balding": 0, "greying": 0.5}
