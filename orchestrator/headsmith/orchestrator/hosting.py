@@ -1,7 +1,9 @@
 """Putting a server together from its flags, and running it until a signal."""
 
+import ctypes
 import logging
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -31,7 +33,7 @@ from headsmith.rendermap.stage import RenderMapService
 
 Stage = TypeVar("Stage")
 
-CHILD_CHECK_SECONDS = 0.5
+HOUSEKEEPING_SECONDS = 5.0
 
 
 @dataclass(frozen=True)
@@ -121,11 +123,18 @@ def _as_daemon() -> Iterator[threading.Event]:
 
 def _run(server: Server, stop: threading.Event, children: Iterable[ServerProcess] = ()) -> None:
     try:
-        while not stop.wait(CHILD_CHECK_SECONDS):
+        while not stop.wait(HOUSEKEEPING_SECONDS):
+            _release_free_memory()
             for child in children:
                 child.check_running()
     finally:
         server.stop()
+
+
+def _release_free_memory() -> None:
+    """glibc keeps the holes that images leave in its heaps, and over many heads they add up like a leak."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _metered(name: str, stage: Stage) -> Stage:
