@@ -89,7 +89,7 @@ class Canvas:
         albedo, regions = self.albedo[texels], self.regions[texels]
         palette = self.survey.palette()
         if np.array_equal(color, palette[0]) and not regions.any():
-            return albedo
+            return np.asarray(albedo)
         expected = semantic_map(regions, palette)
         return cv2.add(cv2.subtract(albedo, expected, dtype=cv2.CV_16S), (*color, 0), dtype=cv2.CV_8U)
 

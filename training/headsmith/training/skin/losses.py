@@ -35,7 +35,7 @@ class Batch:
             each.split([side**2 for side in sides], 2) for each in (self.made, self.wanted, self.real, self.condition)
         ]
         return [
-            Batch(made.unflatten(2, (side, side)), *(each.unflatten(2, (side, side)) for each in rest))  # type: ignore[arg-type]
+            Batch(made.unflatten(2, (side, side)), *(each.unflatten(2, (side, side)) for each in rest))
             for side, made, *rest in zip(sides, *parts, strict=True)
         ]
 

@@ -65,7 +65,8 @@ class Planes(nn.Module):
         down, across = at - first
         corners = (first[0] * self.size + first[1])[:, None] + texels.new_tensor([0, 1, self.size, self.size + 1])
         shares = torch.stack([(1 - down) * (1 - across), (1 - down) * across, down * (1 - across), down * across], 1)
-        return (self.features.index_select(0, corners.flatten()).unflatten(0, (-1, 4)) * shares[..., None]).sum(1)
+        around: Tensor = self.features.index_select(0, corners.flatten()).unflatten(0, (-1, 4))
+        return (around * shares[..., None]).sum(1)
 
 
 class RenderMapGenerator(nn.Module):

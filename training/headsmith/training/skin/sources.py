@@ -98,7 +98,7 @@ class Sources:
         return cls(heads, cohorts, residuals, _codes(residuals, terms @ cohort_mix, modes), cohort_mix)
 
     def typical(self, cohorts: Float[np.ndarray, "P A+4"]) -> Float[np.ndarray, "P S"]:
-        return _cohort_terms(cohorts) @ self.cohort_mix
+        return np.asarray(_cohort_terms(cohorts) @ self.cohort_mix)
 
     def skin_tones(self, ancestries: tuple[str, ...], kind: SkinSource) -> dict[str, tuple[str, ...]]:
         """The manifest's ranges: those of the data where it can tell, and the authored ones otherwise."""

@@ -107,7 +107,7 @@ class Trainer:
         self.optimizers[name].step()
 
     def _scatter(self, random: np.random.Generator, count: int) -> Int64[np.ndarray, " count"]:
-        return np.searchsorted(self._cumulative, np.sort(random.random(count)) * self._cumulative[-1])
+        return np.asarray(np.searchsorted(self._cumulative, np.sort(random.random(count)) * self._cumulative[-1]))
 
     def _window(self, random: np.random.Generator, stride: int) -> Int64[Tensor, "side side"]:
         """A square of every `stride`th texel, about one that is drawn by its importance."""

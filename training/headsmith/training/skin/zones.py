@@ -215,7 +215,8 @@ def _mouth(face: Face) -> dict[str, np.ndarray]:
 def blotch_fields(face: Face, count: int) -> Float32[np.ndarray, "count R R"]:
     """Random fields of unit variance on the face. They are sums of waves in space, and so have no seam."""
     random = stream(0, "blotches")
-    wavelengths = np.exp(random.uniform(*np.log(BLOTCH_WAVELENGTHS_MM), BLOTCH_WAVES))
+    shortest, longest = np.log(BLOTCH_WAVELENGTHS_MM)
+    wavelengths = np.exp(random.uniform(shortest, longest, BLOTCH_WAVES))
     waves = (unit(random.standard_normal((BLOTCH_WAVES, 3))) * (2 * np.pi / wavelengths[:, None])).astype(np.float32)
     phases = random.uniform(0, 2 * np.pi, BLOTCH_WAVES).astype(np.float32)
     mixes = (random.standard_normal((count, BLOTCH_WAVES)) * np.sqrt(2 / BLOTCH_WAVES)).astype(np.float32)
