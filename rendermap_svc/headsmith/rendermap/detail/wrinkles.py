@@ -11,7 +11,7 @@ from headsmith.core.surface import smoothstep
 from headsmith.rendermap.detail.brush import Layers
 from headsmith.rendermap.detail.engraving import ALONG, Section, Wrinkle, engrave
 
-FOREHEAD = Section(0.085, 0.3, 0.075, 1.0, bulge=0.02, bulge_sigma=2.2, wander=0.45, branches=5, shade=0.3)
+FOREHEAD = Section(0.068, 0.3, 0.03, 1.0, bulge=0.008, bulge_sigma=2.2, wander=0.45, branches=5, shade=0.22)
 GLABELLA = Section(0.12, 0.33, 0.5, 1.5, bulge=0.3, shade=0.13)
 CROWS_FOOT = Section(0.12, 0.24, 0.26, 0.85, bulge=0.1, bulge_sigma=1.3)
 LID = Section(0.09, 0.19, 0.13, 0.6, wander=0.13, branches=1, shade=0.3)
