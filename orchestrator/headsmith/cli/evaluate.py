@@ -22,7 +22,13 @@ MAX_SAMPLES = 5000
 @click.option("--real", "real_option", type=flags.PATH, metavar="DIR", help="REAL, where GENERATED is left out.")
 @click.option("-n", "count", type=click.IntRange(2, MAX_SAMPLES), default=1000, show_default=True, help="Samples.")
 @click.option("--held-out", type=click.IntRange(2, MAX_SAMPLES), default=10, show_default=True, help="Without REAL.")
-@click.option("--region", type=click.Choice(["head", "face"]), default="head", show_default=True)
+@click.option(
+    "--region",
+    type=click.Choice(["head", "face"]),
+    default="head",
+    show_default=True,
+    help="head is on the paper's scale; face is in the millimetres of crowds' --min-distance.",
+)
 @click.option("--seed", metavar="N", default="0", show_default=True)
 @click.option("--age", metavar="YEARS", help="Sample this cohort alone.")
 @click.option("--gender", metavar="0..1")

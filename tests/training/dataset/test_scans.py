@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import trimesh
@@ -70,6 +72,25 @@ def test_labelled_scans_of_one_topology_make_a_shape_model(scans, template, head
     # Neither age nor gender was labelled, so both are borrowed.
     assert head("elf", age=85)[lobe, 1] < head("elf", age=20)[lobe, 1] - 0.002
     assert head("elf", gender=1)[menton, 1] < head("elf", gender=0)[menton, 1] - 0.004
+
+
+def test_a_studio_s_own_polygons_uvs_and_maps_are_kept(scans, template, heads):
+    order = np.random.default_rng(0).permutation(len(template.vertices))
+    mirrored = template.uvs * (-1, 1) + (1, 0)
+    theirs = replace(template, polygons=np.argsort(order)[template.polygons], uvs=mirrored)
+    ramp = np.broadcast_to(np.arange(256, dtype=np.uint8)[:, None], (256, 256, 3))
+    for number, vertices in enumerate(heads[:3]):
+        (scans / f"h{number}.obj").write_bytes(encode_obj(theirs, vertices[order]))
+        Image.fromarray(ramp.copy()).save(scans / f"h{number}_albedo.png")
+
+    dataset = make(scans, "--topology", "own", "--own-variation-only")
+    own = dataset.template
+    assert np.array_equal(own.polygons, theirs.polygons)
+    assert abs(own.uvs[own.polygon_uvs] - mirrored[template.polygon_uvs]).max() < 1e-5
+    assert np.linalg.norm(heads[0, order[own.landmarks["nose_tip"]]] - heads[0, template.landmarks["nose_tip"]]) < 0.004
+    valid = dataset.image(dataset.heads[0], "validity") > 0
+    assert valid.mean() > 0.5 and abs(dataset.image(dataset.heads[0], "albedo") - ramp.astype(int))[valid].max() <= 1
+    assert len(dataset.arrays("borrowed")["modes"]) == 0
 
 
 def test_scans_of_any_topology_are_wrapped_and_a_bad_one_is_named(scans, template, heads, capsys):

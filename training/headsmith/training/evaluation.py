@@ -17,12 +17,12 @@ from headsmith.core.resolve import resolve
 from headsmith.core.streams import derive_seed
 from headsmith.core.template import Template
 from headsmith.geometry.shape_fit import rigid_motion
-from headsmith.geometry.shape_model import ShapeModel
+from headsmith.geometry.shape_model import MM_PER_METRE, ShapeModel
 from headsmith.training.dataset.scans import Progress
 from headsmith.training.dataset.store import INDEX_FILE, Dataset
 from headsmith.training.metrics import Metrics, evaluate, normalized
 from headsmith.training.registration.prior import Prior
-from headsmith.training.registration.register import register_file
+from headsmith.training.registration.register import face_size, register_file
 
 Region = Literal["head", "face"]
 Heads = Float[np.ndarray, "N V 3"]
@@ -59,14 +59,20 @@ class Evaluator:
         return np.array([self._on_template(meshes[number]) for number in self.progress.steps(len(meshes), folder.name)])
 
     def compare(self, generated: Heads, real: Heads, region: Region) -> Metrics:
-        """Heads are stood as the mean head stands. Necks and insides are left out: scans differ there by chance."""
-        prior, face = self.prior, self.model.basis.face_weights
-        kept = face > 0 if region == "face" else prior.exposed * (1 - prior.region("neck")) > 0.5
+        return evaluate(self.measured(generated, region), self.measured(real, region))
 
-        def stood(heads: Heads) -> Heads:
-            return normalized(np.array([head[kept] @ rigid_motion(prior.mean, head, face)[0] for head in heads]))
+    def measured(self, heads: Heads, region: Region) -> Float[np.ndarray, "N K 3"]:
+        """Heads stood as the mean head stands, in coordinates whose Euclidean distance is the one to report.
 
-        return evaluate(stood(generated), stood(real))
+        The head is scaled as in the paper, without the neck and the insides, where scans differ by chance. The face is
+        measured as crowds measure it: RMS millimetres by area, with position and overall size removed.
+        """
+        prior, weights = self.prior, self.model.basis.face_weights.astype(float)
+        stood = np.array([(head - weights @ head) @ rigid_motion(prior.mean, head, weights)[0] for head in heads])
+        if region == "head":
+            return normalized(stood[:, prior.exposed * (1 - prior.region("neck")) > 0.5])
+        scales = MM_PER_METRE * face_size(prior.mean, weights) / np.array([face_size(head, weights) for head in stood])
+        return np.asarray((stood * np.sqrt(weights)[:, None])[:, weights > 0] * scales[:, None, None])
 
     def _on_template(self, mesh: Path) -> Float[np.ndarray, "V 3"]:
         if (mesh.parent / RECIPE_FILE).exists() and (recipe := Recipe.read(mesh.parent)).pack == self.pack.digest:

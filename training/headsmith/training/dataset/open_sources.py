@@ -9,7 +9,7 @@ from headsmith.core.errors import InputError
 from headsmith.core.resolve import MIXED
 from headsmith.training.dataset.labels import LABELS_FILE, labelled_scans, read_labels
 from headsmith.training.dataset.makehuman_heads import makehuman_head
-from headsmith.training.dataset.scans import Progress, wrapped_head
+from headsmith.training.dataset.scans import SILENT, Progress, wrapped_head
 from headsmith.training.dataset.store import Dataset, DatasetIndex, HeadRecord, write_head, write_index
 from headsmith.training.registration.textures import AtlasBaker
 from headsmith.training.shape.ict import IctModel, makehuman_prior, register_ict
@@ -33,7 +33,7 @@ def build_open_dataset(
     folder: Path,
     *,
     resolution: int,
-    progress: Progress = Progress(),  # noqa: B008 (it is frozen)
+    progress: Progress = SILENT,
 ) -> Dataset:
     """It needs no pack: the template comes from `hm08`, and ICT is the prior with which VALID is wrapped."""
     for needed in (ICT_FILE, f"{VALID_FOLDER}/{LABELS_FILE}", f"{SKINS_FOLDER}/{LABELS_FILE}"):

@@ -35,6 +35,9 @@ class Progress:
     steps: Callable[[int, str], Iterable[int]] = lambda count, _: range(count)
 
 
+SILENT = Progress()
+
+
 def wrapped_head(labelled: LabelledScan, prior: Prior, baker: AtlasBaker) -> RegisteredHead:
     scan, registration = register_file(prior, labelled.mesh)
     record = labelled.record.replace(texture_pixels=texture_pixels(scan))
@@ -50,7 +53,7 @@ def build_scan_dataset(
     topology: Topology = "auto",
     borrow_variation: bool = True,
     keep_going: bool = False,
-    progress: Progress = Progress(),
+    progress: Progress = SILENT,
 ) -> Dataset:
     """Register scans with a pack's template and shape model. With `keep_going`, unusable meshes are left out."""
     _check_count(len(scans))

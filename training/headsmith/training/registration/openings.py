@@ -46,7 +46,7 @@ class Pins:
 def _depths(surface: Surface, xs: Float[np.ndarray, " W"], ys: Float[np.ndarray, "*W H"]) -> Float[np.ndarray, "W H"]:
     x, y = np.broadcast_arrays(xs[:, None], ys)
     origins = np.stack([x, y, np.full(x.shape, CAMERA_METRES)], axis=-1).reshape(-1, 3)
-    return CAMERA_METRES - surface.cast(origins, np.array([0.0, 0.0, -1.0]))[1].reshape(x.shape)
+    return np.asarray(CAMERA_METRES - surface.cast(origins, np.array([0.0, 0.0, -1.0]))[1].reshape(x.shape))
 
 
 def _eye_outline(surface: Surface, lids: Float[np.ndarray, "N 3"]) -> Float[np.ndarray, "2 stations 3"] | None:

@@ -77,7 +77,7 @@ def find_pose(mesh: Surface, face: Float[np.ndarray, "N 3"], face_normals: Float
     spread = mesh.points(mesh.sample(2000))
     span = 2 * float(np.linalg.norm(np.quantile(np.abs(spread - spread.mean(0)), 0.99, axis=0)))
     common = [metres for metres in METRES_PER_UNIT.values() if SPAN_METRES[0] < span * metres < SPAN_METRES[1]]
-    others = np.exp(np.arange(*np.log(SPAN_METRES), np.log(SPAN_STEP))) * SPAN_STEP / span
+    others = np.exp(np.arange(np.log(SPAN_METRES[0]), np.log(SPAN_METRES[1]), np.log(SPAN_STEP))) * SPAN_STEP / span
     least, best = HOPELESS_METRES, None
     for metres in [*sorted(common), *others.tolist()]:
         error, pose = _search(mesh, metres, face, face_normals)

@@ -20,6 +20,8 @@ from headsmith.training.registration.register import Registration
 COARSE_STEP = 4
 """The scan is searched at every fourth texel, and at every texel only where its UVs break or bend."""
 BEND_TEXELS = 1.5
+ALIASING_TEXELS = 1.3
+"""A source with more texels than this to one of ours is shrunk before it is read."""
 VALID_METRES = 0.002
 MAX_TEXTURE_PIXELS = 2**27
 FLAT_NORMAL = (128, 128, 255)
@@ -77,14 +79,16 @@ class AtlasBaker:
 
         def look_up(points: Float[np.ndarray, "N 3"]) -> Float32[np.ndarray, "N 13"]:
             spots = skin.nearest(points)
-            return np.c_[spots.of(corners), np.linalg.norm(skin.points(spots) - points, axis=1)].astype(np.float32)
+            return np.asarray(
+                np.c_[spots.of(corners), np.linalg.norm(skin.points(spots) - points, axis=1)].astype(np.float32)
+            )
 
         side = self.size // COARSE_STEP
         coarse = look_up(self._coarse.bake(registration.vertices).reshape(-1, 3)).reshape(side, side, -1)
         broken = abs(cv2.Laplacian(coarse[..., :3], -1)).max(2) * self.size > BEND_TEXELS
-        broken = cv2.dilate(broken.view(np.uint8), np.ones((2, 2), np.uint8)) | (scan.colors is not None)
+        broken = cv2.dilate(broken.view(np.uint8), np.ones((2, 2), np.uint8))
         found = cv2.resize(coarse, (self.size, self.size))
-        exact = (cv2.resize(broken, (self.size, self.size)) > 0) & self.raster.covered
+        exact = ((cv2.resize(broken, (self.size, self.size)) > 0) | (scan.colors is not None)) & self.raster.covered
         found[exact] = look_up(self.raster.bake(registration.vertices)[exact])
 
         maps, textured = self._sample(scan.materials, found[..., :2], found[..., 2].round().astype(int))
@@ -125,7 +129,7 @@ class AtlasBaker:
             textured |= here & bool(materials[number])
             for kind, texture in materials[number].items():
                 image = read_texture(texture)
-                if (shrink := float(np.median(steps)) * max(image.shape)) > 1.3:
+                if (shrink := float(np.median(steps)) * max(image.shape)) > ALIASING_TEXELS:
                     image = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
                 places = (uvs % 1 * image.shape[1::-1] - 0.5).astype(np.float32)
                 read = cv2.remap(
@@ -170,4 +174,4 @@ def _frames(
     corners = triangles.ravel()
     normals = vertex_normals(vertices, triangles)[corners]
     tangents = vertex_tangents(vertices[corners], normals, uvs.reshape(-1, 2), np.arange(len(corners)).reshape(-1, 3))
-    return np.c_[tangents[:, :3], np.cross(normals, tangents[:, :3]) * tangents[:, 3:]].reshape(-1, 3, 6)
+    return np.asarray(np.c_[tangents[:, :3], np.cross(normals, tangents[:, :3]) * tangents[:, 3:]].reshape(-1, 3, 6))

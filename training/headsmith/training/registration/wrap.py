@@ -36,6 +36,9 @@ HAIR_METRES = 0.007
 """A scalp that stands this far above the skull that the face implies is hair."""
 HAIRY_SHARE = 0.3
 REVERSE_SAMPLES = 6000
+REVERSE_WEIGHT = 0.4
+LID_SHYNESS = 0.7
+REVERSE_PROBES = 20_000
 REVERSE_REACH_METRES = 0.008
 SHUT_LID_METRES = (0.002, 0.005)
 FOUND_METRES = 0.002
@@ -46,8 +49,6 @@ class Wrap:
     vertices: Float[np.ndarray, "V 3"]
     found: Float[np.ndarray, " V"]
     """1 where a vertex lies on the scan's skin, 0 where it was inferred."""
-    likely: Float[np.ndarray, "V 3"]
-    """The nearest head that the prior allows."""
     open_eyes: bool
 
 
@@ -122,14 +123,23 @@ def _uncovered(prior: Prior, head: Surface, scan: Surface) -> Float[np.ndarray, 
     above = ((scan.points(scan.nearest(head.vertices)) - head.vertices) * head.normals).sum(1)
     covered = (above > HAIR_METRES) * (scalp > 0.5)
     if np.average(covered, weights=scalp * head.vertex_areas + 1e-30) > HAIRY_SHARE:
-        return 1 - smoothstep(0.0, 0.3, scalp)
-    return 1 - smoothstep(0.05, 0.3, prior.softened(covered * 1.0, 3)) * scalp
+        return np.asarray(1 - smoothstep(0.0, 0.3, scalp))
+    return np.asarray(1 - smoothstep(0.05, 0.3, prior.softened(covered * 1.0, 3)) * scalp)
 
 
 def _away_from_lids(prior: Prior) -> Float[np.ndarray, " V"]:
     """0 on the lids up to their fold. Where a scan's eyes are shut, ours stay open as the prior has them."""
     lashes = [path for name, path in prior.template.paths.items() if "_lashes_" in name]
     return smoothstep(*SHUT_LID_METRES, KDTree(prior.mean[np.concatenate(lashes)]).query(prior.mean)[0])
+
+
+def _samples_near(scan: Surface, head: Surface) -> tuple[Float[np.ndarray, "N 3"], Float[np.ndarray, "N 3"]]:
+    """Points and normals of the scan near the head, denser where its triangles are finer."""
+    stride = max(len(scan.triangles) // REVERSE_PROBES, 1)
+    near = head.distances(scan.vertices[scan.triangles[::stride]].mean(1)) < REVERSE_REACH_METRES
+    within = np.repeat(near, stride)[: len(scan.triangles)]
+    spots = scan.sample(REVERSE_SAMPLES, within / np.sqrt(scan.areas + 1e-12) + 1e-9)
+    return scan.points(spots), scan.triangle_normals[spots.triangles]
 
 
 def wrap(
@@ -144,10 +154,7 @@ def wrap(
         trust *= _away_from_lids(prior)
     say = trust * prior.matchable
     closing = -(prior.parting @ likely) * [0, 1, 0]
-    near = head.distances(scan.vertices[scan.triangles].mean(1)[:: max(len(scan.triangles) // 20_000, 1)])
-    within = np.repeat(near < REVERSE_REACH_METRES, max(len(scan.triangles) // 20_000, 1))[: len(scan.triangles)]
-    spots = scan.sample(REVERSE_SAMPLES, within / np.sqrt(scan.areas + 1e-12) + 1e-9)
-    samples, sample_normals = scan.points(spots), scan.triangle_normals[spots.triangles]
+    samples, sample_normals = _samples_near(scan, head)
     for number, (doubt, stiffness) in enumerate(FREE_ROUNDS):
         if number % 2 == 0:
             targets, firmness, _ = _pins(prior, head, scan, landmarks, True)
@@ -156,11 +163,11 @@ def wrap(
         onto = head.matrix(back)
         gaps = ((onto @ head.vertices - samples) ** 2).sum(1)
         agreement = (head.triangle_normals[back.triangles] * sample_normals).sum(1)
-        pull = 0.4 * smoothstep(0.3, 0.8, agreement) * (onto @ say) ** 4 / (1 + gaps / doubt**2) ** 2
+        pull = REVERSE_WEIGHT * smoothstep(0.3, 0.8, agreement) * (onto @ say) ** 4 / (1 + gaps / doubt**2) ** 2
         pull *= (
             (head.at(back, head.rim) < 0.5)
             * (1 - onto @ prior.region("neck"))
-            * (1 - 0.7 * (onto @ prior.region("eyelids")))
+            * (1 - LID_SHYNESS * (onto @ prior.region("eyelids")))
         )
         feet, _, belief = _match(scan, head.vertices, head.normals, doubt)
         belief *= say * np.clip(prior.surface.vertex_areas / FULL_SAY_SQUARE_METRES, LEAST_SAY, 1)
@@ -178,4 +185,4 @@ def wrap(
             force += onto.T @ (pull[:, None] * ((across + samples) / 2 - onto @ likely))
             head = Surface(likely + solve(force + closing), triangles)
     found = trust * smoothstep(FOUND_METRES, FOUND_METRES / 2, scan.distances(head.vertices))
-    return Wrap(head.vertices, found, likely, open_eyes)
+    return Wrap(head.vertices, found, open_eyes)

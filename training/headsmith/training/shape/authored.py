@@ -142,7 +142,7 @@ def swells(prior: Prior, table: tuple[Swell, ...]) -> Float[np.ndarray, "V 3"]:
         reach = np.exp(-(((folded - centre) / radii) ** 2).sum(1) / 2)
         offsets += reach[:, None] * (out * outwards + [0, up, 0]) / 1000
     delicate = prior.softened(1 - prior.matchable, 3)
-    return prior.smoothed(offsets[None] * smoothstep(0.3, 0, delicate)[:, None], prior.exposed, 0.05)[0]
+    return np.asarray(prior.smoothed(offsets[None] * smoothstep(0.3, 0, delicate)[:, None], prior.exposed, 0.05)[0])
 
 
 def genders(prior: Prior, head: Hm08Head) -> Float[np.ndarray, "2 V 3"]:
@@ -169,7 +169,9 @@ def builds(head: Hm08Head) -> Float[np.ndarray, "B V 3"]:
 
 def _linear(head: Hm08Head, targets: dict[str, float]) -> Float[np.ndarray, "V 3"]:
     """Targets whose two ends differ, as one direction."""
-    return (blend_targets(head, targets) - blend_targets(head, {name: -share for name, share in targets.items()})) / 2
+    return np.asarray(
+        (blend_targets(head, targets) - blend_targets(head, {name: -share for name, share in targets.items()})) / 2
+    )
 
 
 def expressions(head: Hm08Head) -> Float[np.ndarray, "E V 3"]:

@@ -66,6 +66,8 @@ def open_shape_model(dataset: Dataset, heads: Sequence[HeadRecord], ancestries: 
     gender = VALID_GENDER * cohorts[GENDER] + MAKEHUMAN_GENDER * (head.head(gender=1) - head.head(gender=0))
     origins = slice(FIRST_ANCESTRY, FIRST_ANCESTRY + len(ancestries))
     cohorts[GENDER], cohorts[origins] = gender, _ancestry(head, ancestries, cohorts[origins])
+    # With one to three heads of each gender, how gender differs within a group is only how those heads differ.
+    cohorts[origins.stop :] = 0
     cohorts = plain(cohorts)
     real = np.tensordot(space.explaining(scanned, cohorts, REALISM_NOISE_METRES), scanned, 1)
     cohorts = plain(real + UNSCANNED_SHARE * (cohorts - real))

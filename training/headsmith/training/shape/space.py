@@ -30,7 +30,7 @@ def between_eyes(template: Template, vertices: Float[np.ndarray, "*D V 3"]) -> F
 
 def centred(template: Template, vertices: Float[np.ndarray, "V 3"]) -> Float[np.ndarray, "V 3"]:
     """A head moved so that its lids are where the template's are, which puts the origin between its eyes."""
-    return vertices - between_eyes(template, vertices - template.vertices)
+    return np.asarray(vertices - between_eyes(template, vertices - template.vertices))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +56,12 @@ class ShapeSpace:
 
     def without(self, offsets: Offsets, directions: Offsets) -> Offsets:
         shares = np.linalg.lstsq(self.rows(directions).T, self.rows(offsets).T)[0]
-        return offsets - np.tensordot(shares.T, directions, 1)
+        return np.asarray(offsets - np.tensordot(shares.T, directions, 1))
 
     def upright(self, offsets: Offsets) -> Offsets:
         """Offsets that do not turn the head, and keep the origin between its eyes."""
         offsets = self.without(offsets, rigid_directions(self.prior.mean)[3:])
-        return offsets - between_eyes(self.prior.template, offsets)
+        return np.asarray(offsets - between_eyes(self.prior.template, offsets))
 
     def on_fixed_neck(self, offsets: Offsets, fade_metres: float = NECK_FADE_METRES) -> Offsets:
         """Offsets that fade towards the neck ring, which is the same for every head."""
@@ -94,4 +94,4 @@ class ShapeSpace:
         """
         _, strengths, axes = np.linalg.svd(self.explaining(modes, cohorts, noise_metres), full_matrices=False)
         axes = axes[strengths > 1e-3 * strengths.max(initial=0)]
-        return modes - np.tensordot(axes.T @ axes, modes, 1)
+        return np.asarray(modes - np.tensordot(axes.T @ axes, modes, 1))
