@@ -28,7 +28,7 @@ RACE = ((400, 60, 2), (100, 60, 4), (16, 200, 8), (3, 500, 12))
 FAR_METRES = 0.012
 CONVINCING_METRES = 0.0038
 HOPELESS_METRES = 0.0055
-"""Heads score 2.5 to 3.5 mm; an egg scores 5.7, and a body without its head 8."""
+"""Heads score 2 to 4.5 mm; an egg scores 5.7, and a body without its head 8."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,7 @@ HEAD_METRES = 0.0016
 HEAD_SHARE = 0.7
 """On a head, the most likely face lies within `HEAD_METRES` over this much of its area."""
 STRANGEST_METRES = 0.008
-"""RMS from the mean face. Heads lie within 5 mm; eggs and lumps beyond 9."""
+"""RMS from the mean face. Heads lie about 2 to 4 mm from it; eggs and lumps beyond 9."""
 NO_FACE = "it is not a head: no face was found in it (if it is one, give landmarks)"
 
 
