@@ -1,9 +1,9 @@
 """The time from a slider's release to the first picture that shows it, and to the finished head, in headless Chromium.
 
-    python -m benchmarks.studio_latency [--repeats 5] [--light plain|rich]
+    python -m benchmarks.studio_latency [--repeats 5] [--quality plain|full]
 
 Each slider is pressed and let go at once, so dragging gives no head start. A picture counts once its pixels can be read
-back. "Busy" edits come while the studio is still refining the last head; "idle" ones come after it has finished.
+back. "Busy" edits come while the studio is still drawing variations; "idle" ones come after it has finished.
 """
 
 import argparse
@@ -26,7 +26,6 @@ RECORDER = """viewer => {
 
 
 def wait_until_idle(tab: Tab) -> None:
-    tab.wait_for_picture(0, ["full"])
     tab.page.wait_for_selector(".tiles .stale", state="detached")
 
 
@@ -40,12 +39,12 @@ def measure(tab: Tab, slider: str, share: float) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--light", choices=("plain", "rich"), help="By default, plain where there is no GPU.")
+    parser.add_argument("--quality", choices=("plain", "full"), help="By default, plain where there is no GPU.")
     parser.add_argument("--seed", type=int, default=3)
     arguments = parser.parse_args()
 
     with studio(f"--seed={arguments.seed}") as address, chromium(*WINDOW) as tab:
-        tab.open(f"{address}/?light={arguments.light or ''}")
+        tab.open(f"{address}/?quality={arguments.quality or ''}")
         tab.viewer.evaluate(RECORDER)
         print("| Slider | Studio | First picture, median | Slowest | Finished head, median |\n|" + " --- |" * 5)
         for slider, panel in SLIDERS.items():

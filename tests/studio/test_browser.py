@@ -103,7 +103,6 @@ def test_a_fast_drag_finishes_only_its_last_value_and_is_one_step_to_undo(tab):
 
 
 def test_an_expression_and_a_map_can_be_seen(tab):
-    tab.wait_for_picture(0, ["full"])
     at_rest = picture(tab)
     tab.panel("Pose")
     tab.click("Tongue")
@@ -111,7 +110,7 @@ def test_an_expression_and_a_map_can_be_seen(tab):
     assert (abs(picture(tab) - at_rest).max(2) > 30).mean() > 0.02
     tab.click("Neutral")
     tab.click("Normal")
-    tab.page.wait_for_function("document.querySelector('.flat-map').naturalWidth == 2048")
+    tab.page.wait_for_function("document.querySelector('.flat-map').naturalWidth == 1024")
     assert np.median(picture(tab), axis=(0, 1)) == pytest.approx((128, 128, 255), abs=4)
     tab.click("Normal")
 
@@ -155,6 +154,16 @@ def test_a_recipe_opens_and_bad_input_changes_nothing(tab, make_recipe, tmp_path
     expect(tab.page.get_by_text("seed 'twelve'")).to_be_visible()
     expect(tab.page.get_by_label("Seed", exact=True)).to_have_value("12")
     assert saved_recipe(tab) == json.loads(recipe.to_json())
+
+
+def test_a_reload_keeps_the_head_and_full_quality_refines_it(tab, address):
+    with tab.editing():
+        tab.type("Seed", "41")
+    tab.open(f"{address}/?quality=full")
+    tab.wait_for_picture(0, ["full"])
+    tab.page.wait_for_function("document.querySelector('.maps img').naturalWidth == 2048")
+    assert picture(tab).std(axis=(0, 1)).min() > 5
+    expect(tab.page.get_by_label("Seed", exact=True)).to_have_value("41")
 
 
 def test_the_page_asks_nothing_of_any_other_host(tab, address):

@@ -27,7 +27,7 @@ FULL = Options(size=2048, lods=(0,))
 IDLE_SECONDS = 1.0
 RETRY_SECONDS = 2.0
 STORAGE_KEY = "headsmith-draft"
-STORAGE_SECONDS = 30.0
+BROWSER_SECONDS = 60.0
 # The fields of a recipe that make no difference to each stage's preview.
 SHAPE_FIELDS = {"features", "identity", "shape_seed"}
 UNSEEN_FIELDS = {"geometry": {"colors", "details", "tattoo"}, "rendermap": SHAPE_FIELDS, "color": SHAPE_FIELDS}
@@ -46,7 +46,7 @@ class Session:
         self._urgent, self._idle = Lane(source), Lane(source)
         self._edit = 0
         self._worn: dict[str, dict[str, Any]] = {}
-        self._refined = False
+        self._refined = self._plain = False
         self._client.on_delete(self._cancel)
 
     @property
@@ -56,13 +56,14 @@ class Session:
     async def begin(self, draft: Draft | None) -> None:
         """Start from a draft, or else from the one that this tab or this browser last had."""
         script = f'sessionStorage.getItem("{STORAGE_KEY}") ?? (%s ? null : localStorage.getItem("{STORAGE_KEY}"))'
-        stored = await self._client.run_javascript(script % json.dumps(bool(draft)), timeout=STORAGE_SECONDS)
+        stored = await self._client.run_javascript(script % json.dumps(bool(draft)), timeout=BROWSER_SECONDS)
         # What was stored with another pack is passed over.
         with suppress(HeadsmithError):
             if stored:
                 resumed = Draft.from_json(stored)
                 resumed.recipe(self.manifest)
                 draft = resumed
+        self._plain = await self.viewer.canvas.run_method("isPlain", timeout=BROWSER_SECONDS)
         self.history = History(draft or self.draft)
         self._refresh()
 
@@ -165,7 +166,7 @@ class Session:
     async def _refine(self, after_seconds: float) -> None:
         await self._urgent.finish()
         await asyncio.sleep(after_seconds)
-        if not self._refined:
+        if not (self._refined or self._plain):
             self.viewer.status.text = "Adding fine detail…"
             self.viewer.show(self._edit, await self._idle.generate(self.recipe, FULL), stage="full")
             self._refined, self.viewer.status.text = True, ""

@@ -50,9 +50,9 @@ function lamps() {
   return new THREE.Group().add(key, rim);
 }
 
-// Shadows and reflections are most of the time that a frame takes with no GPU. `?light=rich` or `plain` decides instead.
-function wantsPlainLight(gl) {
-  const asked = new URLSearchParams(location.search).get("light");
+// With no GPU, shadows and large textures would hold up the next edit. `?quality=full` or `plain` decides instead.
+function wantsPlain(gl) {
+  const asked = new URLSearchParams(location.search).get("quality");
   const driver = gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
   return asked ? asked === "plain" : /swiftshader|llvmpipe|basic render/i.test(driver);
 }
@@ -119,7 +119,8 @@ class Booth {
 
   constructor(canvas) {
     this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true, alpha: true });
-    if (wantsPlainLight(this.renderer.getContext())) {
+    this.plain = wantsPlain(this.renderer.getContext());
+    if (this.plain) {
       this.lamps.add(new THREE.HemisphereLight(0xf2f4ff, 0x8a8078, 0.95));
     } else {
       this.renderer.shadowMap.enabled = true;
@@ -220,6 +221,10 @@ export default {
       booth.draw();
       Object.assign(target, { width, height }).getContext("2d").drawImage(booth.renderer.domElement, 0, 0);
       target.dataset.drawn = "";
+    },
+
+    isPlain() {
+      return this.booth.plain;
     },
 
     look(view) {
