@@ -1,5 +1,7 @@
 """The colour stage, in another process."""
 
+from typing import cast
+
 import numpy as np
 from jaxtyping import UInt8
 
@@ -21,4 +23,4 @@ class ColorClient:
         )
 
     def recolor(self, job: Recoloring) -> UInt8[np.ndarray, "H W 3"]:
-        return self._call(UInt8[np.ndarray, "H W 3"], job=job)
+        return self._call(cast(type[np.ndarray], UInt8[np.ndarray, "H W 3"]), job=job)
