@@ -1,10 +1,10 @@
 """What each loss contributes: short runs of G_R and G_CT from one warm-up, each with a loss left out.
 
-    python benchmarks/skin_losses.py DATASET [--pack DIR] [--warm-up 400] [--steps 100]
+    python benchmarks/skin_losses.py DATASET [--pack DIR] [--warm-up 400] [--steps 60]
 
-Every run is scored on the same unseen people. PSNR is of the albedo against the wanted one. "Fine contrast" is the
-RMS of the differences between neighbouring texels, as a share of the wanted maps'. "Attributes" is the mean accuracy
-of a separate classifier, trained here on wanted maps alone.
+Every run is scored on the same newly drawn people, who blend the same source skins as training does.
+PSNR is of the albedo against the wanted one. "Fine contrast" is the RMS of the differences between neighbouring texels,
+as a share of the wanted maps'. "Attributes" is the mean accuracy of a separate classifier, trained on wanted maps.
 """
 
 import argparse
@@ -106,7 +106,7 @@ def main() -> None:
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--pack", type=Path)
     parser.add_argument("--warm-up", type=int, default=400)
-    parser.add_argument("--steps", type=int, default=100)
+    parser.add_argument("--steps", type=int, default=60)
     args = parser.parse_args()
     preset = replace(PRESETS["cpu"], shapes=600)
     skins = Skins(Dataset.open(args.dataset), Pack.open(args.pack), preset, "painted")

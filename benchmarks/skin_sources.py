@@ -1,6 +1,6 @@
 """G_R's albedos beside the data set's: whether they show the cohort (the paper's table 2), and whether they are new.
 
-    python benchmarks/skin_sources.py DATASET [--pack DIR] [--count 168]
+    python benchmarks/skin_sources.py DATASET [--pack DIR] [--count 126]
 
 DATASET is what the pack was trained on. Both measures see only the face, so hair and collars give nothing away.
 
@@ -139,7 +139,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--pack", type=Path)
-    parser.add_argument("--count", type=int, default=168, help="Heads to make, spread evenly over the cohorts.")
+    parser.add_argument("--count", type=int, default=126, help="Heads to make, spread evenly over the cohorts.")
     args = parser.parse_args()
     pack, dataset = Pack.open(args.pack), Dataset.open(args.dataset)
     template, shapes, network = Template.load(pack), ShapeModel(pack), EmbeddedNetwork(pack, "rendermap")
