@@ -2,8 +2,8 @@
 
 import ctypes
 import logging
+import platform
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -33,7 +33,8 @@ from headsmith.rendermap.stage import RenderMapService
 
 Stage = TypeVar("Stage")
 
-HOUSEKEEPING_SECONDS = 5.0
+CHILD_CHECK_SECONDS = 0.5
+M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ def serve_stack(pack: Pack, settings: ServerSettings, tritonserver: str) -> None
 @contextmanager
 def _as_daemon() -> Iterator[threading.Event]:
     """Send the log to stderr, and give an event that SIGTERM and SIGINT set."""
+    _use_one_heap()
     logger, handler, stop = logging.getLogger(LOGGER_NAME), logging.StreamHandler(), threading.Event()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
@@ -123,18 +125,17 @@ def _as_daemon() -> Iterator[threading.Event]:
 
 def _run(server: Server, stop: threading.Event, children: Iterable[ServerProcess] = ()) -> None:
     try:
-        while not stop.wait(HOUSEKEEPING_SECONDS):
-            _release_free_memory()
+        while not stop.wait(CHILD_CHECK_SECONDS):
             for child in children:
                 child.check_running()
     finally:
         server.stop()
 
 
-def _release_free_memory() -> None:
-    """glibc keeps the holes that images leave in its heaps, and over many heads they add up like a leak."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+def _use_one_heap() -> None:
+    """glibc gives threads heaps of their own, and the holes that images leave in each add up like a leak."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _metered(name: str, stage: Stage) -> Stage:
