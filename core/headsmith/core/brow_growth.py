@@ -100,8 +100,9 @@ class Outline:
 
     def thickness(self, along: Float[np.ndarray, " H"]) -> Float[np.ndarray, " H"]:
         tail = self.tail_share
-        return self.thickness_mm * np.interp(
-            along, (0, 0.12, 0.3, 0.62, 0.85, 1), (0.7, 1, 1, 0.88, (0.7 + tail) / 2, tail)
+        return np.asarray(
+            self.thickness_mm
+            * np.interp(along, (0, 0.12, 0.3, 0.62, 0.85, 1), (0.7, 1, 1, 0.88, (0.7 + tail) / 2, tail))
         )
 
 
@@ -151,7 +152,7 @@ def _scatter(outline: Outline, grooming: Grooming, count: int, rng: np.random.Ge
     # Follicles keep their distance, so any first few of the hairs must too: plain random places leave bald patches.
     first, second = ((rng.random(2) + np.outer(np.arange(count), EVEN_STEPS)) % 1).T
     along = np.interp(first, crowding.cumsum() / crowding.sum(), places) + rng.normal(0, 0.005, count)
-    across = np.interp(second, *ACROSS)
+    across = np.asarray(np.interp(second, *ACROSS))
 
     # Fine strays soften the outline, and may bridge the gap between the brows.
     stray = rng.random(count) < STRAY_SHARE * (1.0 + 0.6 * wild)

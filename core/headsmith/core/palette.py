@@ -72,7 +72,7 @@ def to_levels(color: str) -> Levels:
 
 
 def to_hex(levels: Levels) -> str:
-    return "#" + np.clip(np.rint(levels), 0, 255).astype(np.uint8).tobytes().hex()
+    return "#" + bytes(np.clip(np.rint(levels), 0, 255).astype(np.uint8)).hex()
 
 
 def along(colors: Sequence[str], position: float | np.ndarray) -> Levels:

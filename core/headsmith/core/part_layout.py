@@ -88,7 +88,7 @@ class CardAtlas:
         widths = [self.width(count) for count in self.hairs]
         kind = self.hairs.index(hairs)
         left = self.variants * sum(widths[:kind]) + variant * widths[kind]
-        return np.stack([left, left + widths[kind]], -1) / (self.variants * sum(widths))
+        return np.asarray(np.stack([left, left + widths[kind]], -1) / (self.variants * sum(widths)))
 
 
 CARD_ROWS = (0.97, 0.03)

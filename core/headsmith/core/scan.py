@@ -33,7 +33,7 @@ class Scan:
 
     @cached_property
     def triangles(self) -> Int[np.ndarray, "T 3"]:
-        return self.polygons[self._corners].astype(np.int64)
+        return np.asarray(self.polygons[self._corners], np.int64)
 
     @cached_property
     def triangle_uvs(self) -> Float[np.ndarray, "T 3 2"] | None:
@@ -43,4 +43,4 @@ class Scan:
     def triangle_materials(self) -> Int[np.ndarray, " T"]:
         if self.polygon_materials is None:
             return np.zeros(len(self.triangles), int)
-        return self.polygon_materials[self._corners[0][:, 0]]
+        return np.asarray(self.polygon_materials[self._corners[0][:, 0]])

@@ -95,7 +95,7 @@ def vertex_tangents(
     tangents = unit(sums[:, :3])
     lost = ~tangents.any(1)
     tangents[lost] = unit(np.cross(normals[lost], np.eye(3)[abs(normals[lost]).argmin(1)]))
-    return np.c_[tangents, np.where(sums[:, 3] < 0, -1, 1)].astype(np.float32)
+    return np.asarray(np.c_[tangents, np.where(sums[:, 3] < 0, -1, 1)], np.float32)
 
 
 def strongest_joints(weights: Float[np.ndarray, "N J"]) -> tuple[UInt8[np.ndarray, "N 4"], Float32[np.ndarray, "N 4"]]:
