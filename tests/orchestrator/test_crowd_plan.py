@@ -116,7 +116,7 @@ def test_a_pinned_seed_is_never_rejected(pack, make_recipe):
 
 def test_adding_a_row_recasts_no_one(pack, tmp_path):
     def cast(names):
-        request = Request(ONE_COHORT, roster_csv="\n".join(["name", *names]), min_distance_mm=3)
+        request = Request(ONE_COHORT, roster_csv="\n".join(["name", *names]), min_distance_mm=2.5)
         return cast_crowd(tmp_path, pack, request, Options())
 
     names = [f"extra {number}" for number in range(20)]

@@ -24,7 +24,7 @@ def read_roster(text: str, source: str, manifest: Manifest, most_rows: int) -> d
         raise InputError(f"{source} has {len(rows)} rows below its header: it must have from 1 to {most_rows}")
     if rows[-1].cells.get("name", "").casefold() in TOTALS:
         raise InputError(
-            f"{source} line {rows[-1].line} looks like a row of totals: delete it, or move it up if it is not"
+            f"{source} line {rows[-1].line}: this looks like a row of totals; delete it, or else move it up"
         )
     members: dict[str, Controls] = {}
     lines: dict[str, int] = {}

@@ -13,7 +13,7 @@ from headsmith.core.resolve import DECIMALS, coefficients, draw_vector, resolve
 from headsmith.core.streams import derive_seed
 from headsmith.geometry.shape_model import ShapeModel
 
-CLOSE_PAIR_SHARE = 0.03
+CLOSE_PAIR_SHARE = 0.045
 """The default distance is the one that this share of plainly sampled pairs of one cohort fall within."""
 CALIBRATION_HEADS = 400
 DISTANCE_STEP_MM = 0.01
