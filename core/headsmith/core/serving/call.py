@@ -38,7 +38,9 @@ class Call:
 
     def on_end(self, cancel: Callable[[], object]) -> None:
         """Have `cancel` called when this call ends, or now if it has."""
-        self._ended.add_done_callback(lambda _: cancel())
+        # A future keeps its callbacks, and `cancel` keeps a result alive, so let go of it once it has run.
+        held = [cancel]
+        self._ended.add_done_callback(lambda _: held.pop()())
 
     def check(self) -> None:
         """Raise if nobody is waiting for the result any more."""
