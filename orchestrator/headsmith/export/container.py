@@ -2,6 +2,7 @@
 
 import json
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,11 @@ CHUNK_HEADER = struct.Struct("<I4s")
 class Container:
     """Collects arrays and images. Each method gives the index by which the document refers to what it added."""
 
-    def __init__(self) -> None:
+    def __init__(self, accessors: Sequence[Json] = ()) -> None:
         self._pieces: list[bytes] = []
         self._length = 0
         self._views: list[Json] = []
-        self._accessors: list[Json] = []
+        self._accessors = list(accessors)
 
     def view(self, content: bytes, target: int | None = None) -> int:
         view = {"buffer": 0, "byteOffset": self._length, "byteLength": len(content)}
@@ -79,6 +80,21 @@ def read_document(glb: bytes) -> Json:
         return dict(json.loads(glb[HEADER.size : HEADER.size + text_length]))
     except (struct.error, ValueError, TypeError):
         raise InputError("this is not a whole GLB file") from None
+
+
+def read_views(glb: bytes, document: Json) -> list[memoryview]:
+    """The content of each of a GLB's buffer views."""
+    buffer = memoryview(glb)[HEADER.size + HEADER.unpack_from(glb)[3] + CHUNK_HEADER.size :]
+    return [buffer[view["byteOffset"] :][: view["byteLength"]] for view in document["bufferViews"]]
+
+
+def swap_image(glb: bytes, old: bytes, new: bytes) -> bytes:
+    """The same GLB with another file in place of one that it embeds."""
+    document = read_document(glb)
+    container = Container(document["accessors"])
+    for view, content in zip(document["bufferViews"], map(bytes, read_views(glb, document)), strict=True):
+        container.view(new if content == old else content, view.get("target"))
+    return container.to_bytes(document)
 
 
 def _narrow(indices: np.ndarray, vertex_count: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float32, UInt8
 
 from headsmith.core.raster import cover
-from headsmith.export.container import CHUNK_HEADER, COMPONENT_TYPES, HEADER, read_document
+from headsmith.export.container import COMPONENT_TYPES, read_document, read_views
 
 THUMBNAIL_PIXELS = 224
 SUPERSAMPLING = 1.5
@@ -29,23 +29,19 @@ class _Reader:
 
     def __init__(self, glb: bytes) -> None:
         self.document = read_document(glb)
-        self._buffer = np.frombuffer(glb, np.uint8)[HEADER.size + HEADER.unpack_from(glb)[3] + CHUNK_HEADER.size :]
-
-    def _view(self, index: int) -> UInt8[np.ndarray, " bytes"]:
-        view = self.document["bufferViews"][index]
-        return self._buffer[view["byteOffset"] :][: view["byteLength"]]
+        self._views = [np.frombuffer(view, np.uint8) for view in read_views(glb, self.document)]
 
     def array(self, index: int) -> np.ndarray:
         accessor = self.document["accessors"][index]
         dtype = next(name for name, code in COMPONENT_TYPES.items() if code == accessor["componentType"])
-        return self._view(accessor["bufferView"]).view(dtype).reshape(accessor["count"], -1)
+        return self._views[accessor["bufferView"]].view(dtype).reshape(accessor["count"], -1)
 
     def albedo(self, material: int) -> UInt8[np.ndarray, "rows columns 3"]:
         texture = self.document["materials"][material]["pbrMetallicRoughness"]["baseColorTexture"]["index"]
         image = self.document["images"][self.document["textures"][texture]["source"]]
         if "bufferView" not in image:
             return PLAIN_EYE
-        return np.asarray(cv2.imdecode(self._view(image["bufferView"]), cv2.IMREAD_COLOR_RGB))
+        return np.asarray(cv2.imdecode(self._views[image["bufferView"]], cv2.IMREAD_COLOR_RGB))
 
 
 def draw_thumbnail(glb: bytes) -> UInt8[np.ndarray, "rows columns 3"]:

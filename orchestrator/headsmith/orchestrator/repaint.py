@@ -13,7 +13,7 @@ from headsmith.core.maps import REGION_CHANNELS
 from headsmith.core.options import Options, Size
 from headsmith.core.recipe import Recipe
 from headsmith.core.stages import Recoloring
-from headsmith.export.container import CHUNK_HEADER, HEADER, Container, Json, read_document
+from headsmith.export.container import swap_image
 from headsmith.export.png import encode_png
 from headsmith.orchestrator.output import write_file, write_files
 from headsmith.orchestrator.source import Head, HeadSource
@@ -95,7 +95,7 @@ def recolor_head(
         encode_png(source.recolor(Recoloring(recipe.pack, albedo, regions, colors, paint))),
     )
     files = {
-        name: _swap_in_glb(content, old, new) if name.endswith(".glb") else new if content == old else content
+        name: swap_image(content, old, new) if name.endswith(".glb") else new if content == old else content
         for name, content in head.files.items()
         if "masks" in options.extras or not name.startswith("mask_")
     }
@@ -104,21 +104,3 @@ def recolor_head(
 
 def _image(head: Head, name: str) -> UInt8[np.ndarray, "H W 3"]:
     return np.ascontiguousarray(decode_rgba(head.files[name], name)[..., :3])
-
-
-class _Refill(Container):
-    """A container for a document that has its accessors already, and whose views come again in their order."""
-
-    def __init__(self, accessors: list[Json]) -> None:
-        super().__init__()
-        self._accessors = accessors
-
-
-def _swap_in_glb(glb: bytes, old: bytes, new: bytes) -> bytes:
-    document = read_document(glb)
-    container = _Refill(document["accessors"])
-    buffer = glb[HEADER.size + HEADER.unpack_from(glb)[3] + CHUNK_HEADER.size :]
-    for view in document["bufferViews"]:
-        content = buffer[view["byteOffset"] : view["byteOffset"] + view["byteLength"]]
-        container.view(new if content == old else content, view.get("target"))
-    return container.to_bytes(document)
