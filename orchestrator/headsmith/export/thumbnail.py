@@ -34,7 +34,7 @@ class _Reader:
     def array(self, index: int) -> np.ndarray:
         accessor = self.document["accessors"][index]
         dtype = next(name for name, code in COMPONENT_TYPES.items() if code == accessor["componentType"])
-        return self._views[accessor["bufferView"]].view(dtype).reshape(accessor["count"], -1)
+        return np.asarray(self._views[accessor["bufferView"]].view(dtype).reshape(accessor["count"], -1))
 
     def albedo(self, material: int) -> UInt8[np.ndarray, "rows columns 3"]:
         texture = self.document["materials"][material]["pbrMetallicRoughness"]["baseColorTexture"]["index"]
