@@ -26,6 +26,7 @@ QUICK = Options(size=1024, lods=(1,))
 FULL = Options(size=2048, lods=(0,))
 IDLE_SECONDS = 1.0
 RETRY_SECONDS = 2.0
+SETTLE_SECONDS = 3.0
 STORAGE_KEY = "headsmith-draft"
 BROWSER_SECONDS = 60.0
 # The fields of a recipe that make no difference to each stage's preview.
@@ -79,10 +80,10 @@ class Session:
         self.change(lambda draft: draft.set(key, value))
 
     def drag(self, key: Key, value: Any) -> None:
-        """Show the shape alone, while a slider is still held."""
+        """Show the shape alone, while a slider is still held. One that then rests counts as released."""
         recipe = self.draft.set(key, value).recipe(self.manifest)
         if recipe != self.recipe:
-            self._start(partial(self._sculpt, recipe))
+            self._start(partial(self._sculpt, recipe, partial(self.set, key, value)))
 
     def undo(self) -> None:
         self.history.undo()
@@ -143,10 +144,13 @@ class Session:
             self.viewer.status.text = ""
             return
 
-    async def _sculpt(self, recipe: Recipe) -> None:
+    async def _sculpt(self, recipe: Recipe, settle: Callable[[], None]) -> None:
         self._worn.clear()
         async with self._urgent.stream(recipe, DRAGGING) as results:
             self.viewer.show(self._edit, await anext(results))
+        # The last word from a slider may be a drag and not its release, which must not leave the head unfinished.
+        await asyncio.sleep(SETTLE_SECONDS)
+        settle()
 
     async def _build(self) -> None:
         """Previews are coarse, so each goes on the head only where the edit has changed what it shows."""
