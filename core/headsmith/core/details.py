@@ -13,6 +13,7 @@ from headsmith.core.cohort import Cohort, Fraction
 from headsmith.core.document import Document
 from headsmith.core.errors import InputError
 from headsmith.core.images import decode_rgba, png_side, read_rgba
+from headsmith.core.palette import to_levels
 from headsmith.core.streams import stream
 
 TattooSite = Literal[
@@ -110,7 +111,7 @@ def draw_details(cohort: Cohort, skin: str, seed: int) -> Details:
 
     Each person has fixed tendencies, so the same seed at a greater age is the same person, older.
     """
-    fairness = float(np.interp(np.mean(list(bytes.fromhex(skin[1:]))), (90, 190), (0, 1)))
+    fairness = float(np.interp(to_levels(skin).mean(), (90, 190), (0, 1)))
     male = float(np.interp(cohort.gender, (0.4, 0.85), (0, 1)))
 
     def tendency(name: str, quantiles: tuple[float, ...] = (0, 1), values: tuple[float, ...] = (0, 1)) -> float:

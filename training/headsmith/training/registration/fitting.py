@@ -6,6 +6,7 @@ from jaxtyping import Bool, UInt8
 
 from headsmith.core.controls import Controls
 from headsmith.core.pack import Pack
+from headsmith.core.palette import to_hex
 from headsmith.core.recipe import Recipe
 from headsmith.core.resolve import resolve, resolve_cohort
 from headsmith.geometry.shape_fit import ShapeFit
@@ -66,4 +67,4 @@ def measure_colors(maps: Maps, baker: AtlasBaker) -> dict[str, str]:
 
 
 def _median(albedo: UInt8[np.ndarray, "R R 3"], area: Bool[np.ndarray, "R R"]) -> str:
-    return "#" + np.median(albedo[area], axis=0).round().astype(np.uint8).tobytes().hex()
+    return to_hex(np.median(albedo[area], axis=0))

@@ -2,7 +2,6 @@
 
 import importlib.util
 import itertools
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -116,12 +115,3 @@ class MakeHuman:
     def between_eyes(self, figure: Float[np.ndarray, "M 3"]) -> Float[np.ndarray, " 3"]:
         """The point midway between the centres of a figure's eyeballs, which is our origin."""
         return np.asarray(figure[np.r_[self.group("joint-l-eye"), self.group("joint-r-eye")]].mean(0))
-
-    def bone_weights(self) -> dict[str, Float[np.ndarray, " M"]]:
-        """The skinning weights of MakeHuman's default rig."""
-        document = json.loads((self.folder / "mpfb2/rigs/standard/weights.default.json").read_text())
-        weights = {bone: np.zeros(len(self.base.vertices)) for bone in document["weights"]}
-        for bone, entries in document["weights"].items():
-            for vertex, share in entries:
-                weights[bone][vertex] = share
-        return weights
