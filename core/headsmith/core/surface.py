@@ -93,8 +93,8 @@ def vertex_tangents(
     shares = (*(along_u * (angles / u_lengths)), -winding * angles)
     sums = np.stack([np.bincount(corners.ravel(), share.ravel(), len(positions)) for share in shares], 1)
     tangents = unit(sums[:, :3])
-    lost = ~tangents.any(1)
-    tangents[lost] = unit(np.cross(normals[lost], np.eye(3)[abs(normals[lost]).argmin(1)]))
+    if (lost := ~tangents.any(1)).any():
+        tangents[lost] = unit(np.cross(normals[lost], np.eye(3)[abs(normals[lost]).argmin(1)]))
     return np.asarray(np.c_[tangents, np.where(sums[:, 3] < 0, -1, 1)], np.float32)
 
 
@@ -111,9 +111,10 @@ def pack_morphs(position_offsets: Float[np.ndarray, "S N 3"], normal_offsets: Fl
     """Dense offsets as sparse targets, without the vertices that neither move nor turn."""
     moved = np.einsum("...i,...i", position_offsets, position_offsets) > LEAST_OFFSET_M**2
     moved |= np.einsum("...i,...i", normal_offsets, normal_offsets) > LEAST_NORMAL_OFFSET**2
+    entries = np.flatnonzero(moved)
     return Morphs(
         starts=np.r_[0, moved.sum(1).cumsum()].astype(np.int32),
-        vertices=moved.nonzero()[1].astype(np.int32),
-        position_offsets=position_offsets[moved].astype(np.float32),
-        normal_offsets=normal_offsets[moved].astype(np.float32),
+        vertices=(entries % moved.shape[1]).astype(np.int32),
+        position_offsets=np.asarray(position_offsets.reshape(-1, 3).take(entries, 0), np.float32),
+        normal_offsets=np.asarray(normal_offsets.reshape(-1, 3).take(entries, 0), np.float32),
     )

@@ -72,7 +72,9 @@ class Expressions(Stored):
         """A head's offsets, before its lids and lips are seen to, and the motions of its jaw."""
         mouth, face, eyes = self.scales(vertices)
         scales = [(eyes,) * 3 if name.startswith(("eye", "brow")) else (mouth, face, face) for name in ARKIT_NAMES]
-        offsets = self._offsets * np.array(scales, np.float32)[:, None]
+        # NumPy is slow to broadcast over an axis as short as the last.
+        offsets = np.array(scales, np.float32)[:, None].repeat(len(vertices), 1)
+        offsets *= self._offsets
         pivot = self.pivot(vertices)
         turns = self.jaw_rotations - np.eye(3)
         shifts = self.jaw_shifts * face - turns @ pivot

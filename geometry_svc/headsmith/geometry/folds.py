@@ -35,6 +35,8 @@ class Folds(Stored):
         rest_squares = np.einsum("ti,ti->t", rest_normals, rest_normals)
         least = np.sqrt(np.einsum("ti,ti->t", normals, normals) * rest_squares) * LEAST_COSINE
         folding = np.einsum("ti,ti->t", normals, rest_normals) < np.maximum(least, LEAST_AREA * rest_squares)
+        if not folding.any():
+            return np.zeros(0, int)
         rows = lod.operator[lod.point_triangles[folding].ravel()]
         return np.asarray(rows.indices[rows.data > LEAST_SHARE])
 

@@ -1,6 +1,7 @@
 """The edges of one eye's lids in every pose, which lashes and the tear line ride."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -50,13 +51,19 @@ class Lids:
             paths={key: poses(path) for key, path in paths.items()},
         )
 
+    @cached_property
+    def _shares(self) -> dict[tuple[Level, Edge], Float[np.ndarray, " length"]]:
+        """How far along its edge each point lies at rest."""
+        steps = {key: np.linalg.norm(np.diff(path[0], axis=0), axis=1).cumsum() for key, path in self.paths.items()}
+        return {key: np.append(0, lengths) / lengths[-1] for key, lengths in steps.items()}
+
     def at(self, level: Level, edge: Edge, along: Float[np.ndarray, " N"]) -> Float[np.ndarray, "P N 3"]:
         """Points of an edge, by their share of its length at rest, from the inner corner."""
-        path = self.paths[level, edge]
-        lengths = np.r_[0, np.linalg.norm(np.diff(path[0], axis=0), axis=1).cumsum()]
-        places = np.interp(along, lengths / lengths[-1], np.arange(len(lengths)))
-        before = np.minimum(places.astype(int), len(lengths) - 2)
-        return np.asarray(path[:, before] + (path[:, before + 1] - path[:, before]) * (places - before)[:, None])
+        path, shares = self.paths[level, edge], self._shares[level, edge]
+        places = np.interp(along, shares, np.arange(len(shares)))
+        before = np.minimum(places.astype(int), len(shares) - 2)
+        first = path.take(before, 1)
+        return np.asarray(first + (path.take(before + 1, 1) - first) * (places - before)[:, None])
 
     def piece(
         self,
