@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from headsmith.core.controls import Controls
 from headsmith.core.errors import InputError
@@ -19,6 +19,7 @@ CALIBRATION_HEADS = 400
 DISTANCE_STEP_MM = 0.01
 # Most faces fit at the first try. Later tries come in larger batches, which cost less each.
 BATCH_SIZES = (1, 7, *[24] * 8, *[200] * 24)
+FIRST_BLOCK_FACES = 64
 
 
 class Spacing:
@@ -43,9 +44,7 @@ class Spacing:
         for seeds in _shape_seeds(recipe.shape_seed):
             identities = self._identities(seeds)
             faces = self._model.face_signatures(recipe, identities)
-            gaps = _squared_distances(faces, self._faces[: self._count], self._squares[: self._count])
-            clear = np.flatnonzero(gaps.min(axis=1, initial=np.inf) >= self.min_distance_mm**2)
-            if len(clear):
+            if len(clear := self._clear(faces)):
                 recipe = recipe.replace(shape_seed=seeds[clear[0]], identity=coefficients(identities[clear[0]]))
                 self.add(recipe)
                 return recipe
@@ -53,6 +52,15 @@ class Spacing:
             f"a minimum distance of {self.min_distance_mm:g} mm cannot be met beyond {self._count} faces: "
             "lower --min-distance, or ask for fewer heads or a wider cohort"
         )
+
+    def _clear(self, faces: Float[np.ndarray, "count D"]) -> Int[np.ndarray, " clear"]:
+        """Which faces keep their distance. The earliest placed are the most usual ones, and rule out most tries."""
+        clear, start = np.arange(len(faces)), 0
+        while len(clear) and start < self._count:
+            block = slice(start, min(max(4 * start, FIRST_BLOCK_FACES), self._count))
+            gaps = _squared_distances(faces[clear], self._faces[block], self._squares[block])
+            clear, start = clear[gaps.min(axis=1) >= self.min_distance_mm**2], block.stop
+        return clear
 
     def _identities(self, seeds: list[int]) -> Float[np.ndarray, "count M"]:
         return np.array([draw_vector(seed, "identity", self._modes) for seed in seeds]).round(DECIMALS)
