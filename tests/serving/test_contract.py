@@ -122,7 +122,8 @@ def test_a_recolouring_is_a_function_of_its_job(left_out, recolor, embedded, job
 
 def test_a_head_is_a_function_of_its_recipe_and_options(chain, pack, recipe, head):
     assert chain.source.manifest == pack.manifest
-    assert_same(chain.source.generate(recipe, OPTIONS), head)
+    made = chain.source.generate(recipe, OPTIONS)
+    assert (made.recipe, made.files) == (head.recipe, head.files)
 
 
 def test_a_stream_shows_each_stage_and_then_the_same_head(chain, recipe, head):

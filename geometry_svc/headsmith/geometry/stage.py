@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Float32
 
 from headsmith.core.mesh import Geometry, HeadMesh
 from headsmith.core.options import Lod, Options
@@ -63,17 +63,20 @@ class GeometryService:
         recipe.check(self._pack.manifest)
         neck = self._rig.neck
         opening, origin = neck.opening(options.neck_ring) if options.neck_ring else (None, np.zeros(3))
-        vertices = self._shapes.vertices(recipe)
-        skin = self._rig.fit(vertices, options.shapes if set(options.lods) & set(LODS_WITH_SHAPES) else "none", opening)
+        shapes = options.shapes if set(options.lods) & set(LODS_WITH_SHAPES) else "none"
+        skin = self._rig.fit(self._shapes.vertices(recipe), shapes, opening)
         # The ring's normals are the mean head's, so they too are the same for every head and LOD.
         ring_normals = vertex_normals(neck.pinned(neck.mean, opening), self._template.triangles)[neck.ring]
-        # The shape map leaves the sliders out, so that they never change the skin.
-        unslid = self._shapes.shape(recipe.cohort, recipe.identity) if recipe.features else vertices
         return Geometry(
             vertices=skin.vertices,
-            shape_map=self._bake(unslid - self._shapes.mean),
+            shape_map=self.shape_map(recipe),
             meshes=tuple(_moved(self._mesh(recipe, skin, lod, opening, ring_normals), origin) for lod in options.lods),
         )
+
+    def shape_map(self, recipe: Recipe) -> Float32[np.ndarray, "rows rows 3"]:
+        """The shape map alone. It leaves the sliders out, so that they never change the skin."""
+        recipe.check(self._pack.manifest)
+        return self._bake(self._shapes.shape(recipe.cohort, recipe.identity) - self._shapes.mean)
 
     def _mesh(
         self,

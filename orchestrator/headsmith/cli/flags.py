@@ -85,8 +85,11 @@ def option_flags(size: int = 2048, lod: int = 0) -> Callable[[Command], Command]
 
 
 def read_source(flags: Flags) -> "HeadSource":
+    """The source of this process's heads."""
+    from headsmith.core.heap import tune_heap
     from headsmith.orchestrator.api import connect
 
+    tune_heap()
     return connect(flags["pack"], flags["server"])
 
 

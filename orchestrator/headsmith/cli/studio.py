@@ -22,11 +22,13 @@ def command(
     port: int, host: str, seed: str | None, recipe: Path | None, browser: bool, pack: Path | None, server: str | None
 ) -> None:
     """Shape, colour and export heads in a browser."""
+    from headsmith.core.heap import tune_heap
     from headsmith.core.serving.replicas import Patience
     from headsmith.orchestrator.api import Controls, Recipe, connect, resolve
     from headsmith.studio.app import run_studio
     from headsmith.studio.draft import Draft
 
+    tune_heap()
     source = connect(pack, server, Patience(OUTAGE_SECONDS, OVERLOAD_SECONDS))
     first = None
     if recipe or seed:

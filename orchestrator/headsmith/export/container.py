@@ -2,11 +2,12 @@
 
 import json
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float32, Int32
+from jaxtyping import Bool, Float32, Int, Int32
 
 from headsmith.core.errors import InputError
 
@@ -14,7 +15,7 @@ Json = dict[str, Any]
 
 VERTEX_TARGET = 34962
 INDEX_TARGET = 34963
-COMPONENT_TYPES = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
+COMPONENT_TYPES = {np.uint8: 5121, np.uint16: 5123, np.uint32: 5125, np.float32: 5126}
 ELEMENT_TYPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
 ALIGNMENT_BYTES = 4
 # The file's magic, version and length, then the JSON chunk's length and type.
@@ -40,24 +41,42 @@ class Container:
         return len(self._views) - 1
 
     def dense(self, array: np.ndarray, target: int | None = VERTEX_TARGET, *, bounded: bool = False) -> int:
-        bounds = _bounds(array) if bounded else {}
+        bounds = next(_bounds(array, np.array([0]), np.array([False]))) if bounded else {}
         return self._accessor(array, len(array), {"bufferView": self.view(array.tobytes(), target)} | bounds)
 
     def indices(self, indices: Int32[np.ndarray, " K"], vertex_count: int) -> int:
         return self.dense(_narrow(indices, vertex_count), INDEX_TARGET)
 
     def sparse(
-        self, vertices: Int32[np.ndarray, " K"], vertex_count: int, *offsets: Float32[np.ndarray, "K 3"]
-    ) -> list[int]:
-        """An accessor for each array of offsets, which is zero away from `vertices`."""
-        vertices = _narrow(vertices, vertex_count)
-        where = {"bufferView": self.view(vertices.tobytes()), "componentType": COMPONENT_TYPES[vertices.dtype.name]}
-        accessors = []
-        for values in offsets:
-            sparse = {"count": len(values), "indices": where, "values": {"bufferView": self.view(values.tobytes())}}
-            bounds = _bounds(values, with_zero=len(values) < vertex_count)
-            accessors.append(self._accessor(values, vertex_count, {"sparse": sparse} | bounds))
-        return accessors
+        self,
+        starts: Int32[np.ndarray, " S+1"],
+        vertices: Int32[np.ndarray, " K"],
+        vertex_count: int,
+        *offsets: Float32[np.ndarray, "K 3"],
+    ) -> Iterator[list[int]]:
+        """For each run of entries, an accessor for each array of offsets. They are zero away from `vertices`.
+
+        A sparse accessor needs an entry, so an empty run has none.
+        """
+        vertices, lengths = _narrow(vertices, vertex_count), np.diff(starts)
+        filled = lengths > 0
+        bounds = [_bounds(values, starts[:-1][filled], lengths[filled] < vertex_count) for values in offsets]
+        for start, stop in pairwise(starts.tolist()):
+            if start == stop:
+                yield []
+                continue
+            view = self.view(vertices[start:stop].tobytes())
+            entries = {"count": stop - start, "indices": {"bufferView": view, "componentType": _component(vertices)}}
+            accessors = []
+            for values, limits in zip(offsets, bounds, strict=True):
+                sparse = entries | {"values": {"bufferView": self.view(values[start:stop].tobytes())}}
+                accessors.append(self._accessor(values, vertex_count, {"sparse": sparse} | next(limits)))
+            yield accessors
+
+    def zeros(self, vertex_count: int) -> int:
+        """An accessor of offsets that are all zero."""
+        starts, vertices = np.arange(2, dtype=np.int32), np.zeros(1, np.int32)
+        return next(self.sparse(starts, vertices, vertex_count, np.zeros((1, 3), np.float32)))[0]
 
     def to_bytes(self, document: Json) -> bytes:
         tables = {"accessors": self._accessors, "bufferViews": self._views, "buffers": [{"byteLength": self._length}]}
@@ -68,7 +87,7 @@ class Container:
         return b"".join([header, text, CHUNK_HEADER.pack(self._length, b"BIN\0"), *self._pieces])
 
     def _accessor(self, array: np.ndarray, count: int, fields: Json) -> int:
-        kind = {"componentType": COMPONENT_TYPES[array.dtype.name], "type": ELEMENT_TYPES[array.shape[1:]]}
+        kind = {"componentType": _component(array), "type": ELEMENT_TYPES[array.shape[1:]]}
         self._accessors.append(kind | {"count": count} | fields)
         return len(self._accessors) - 1
 
@@ -102,10 +121,16 @@ def _narrow(indices: np.ndarray, vertex_count: int) -> np.ndarray:
     return indices.astype(np.uint16 if vertex_count <= np.iinfo(np.uint16).max else np.uint32)
 
 
-def _bounds(array: Float32[np.ndarray, "N 3"], *, with_zero: bool = False) -> Json:
+def _component(array: np.ndarray) -> int:
+    return COMPONENT_TYPES[array.dtype.type]
+
+
+def _bounds(
+    array: Float32[np.ndarray, "N 3"], starts: Int[np.ndarray, " runs"], with_zero: Bool[np.ndarray, " runs"]
+) -> Iterator[Json]:
+    """The bounds of each run of rows."""
     # NumPy reduces along a contiguous axis many times faster.
     axes = np.ascontiguousarray(array.T)
-    return {
-        "min": axes.min(1, initial=0 if with_zero else np.inf).tolist(),
-        "max": axes.max(1, initial=0 if with_zero else -np.inf).tolist(),
-    }
+    least, most = (pick.reduceat(axes, starts, 1) for pick in (np.minimum, np.maximum))
+    least, most = np.where(with_zero & (least >= 0), 0, least), np.where(with_zero & (most <= 0), 0, most)
+    return ({"min": low, "max": high} for low, high in zip(least.T.tolist(), most.T.tolist(), strict=True))

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from headsmith.core.errors import InputError
+from headsmith.core.file_names import SHARED_FOLDER
 from headsmith.core.maps import REGION_CHANNELS, RenderMaps
 from headsmith.core.mesh import Geometry, Material
 from headsmith.core.options import Engine, Options
@@ -23,7 +24,6 @@ from headsmith.export.surfaces import Surfaces, head_surfaces, named_textures
 
 # Brows are not among them: each head has its own.
 SHAREABLE: tuple[Material, ...] = ("eyes", "teeth", "lashes", "tearline")
-SHARED_FOLDER = "shared/"
 HASH_CHARACTERS = 12
 # Finer steps in the data maps are grain that no render shows, and would add a tenth to the GLB.
 DATA_STEP_LEVELS = 4
@@ -35,18 +35,25 @@ class Exporter:
     def __init__(self, pack: Pack) -> None:
         self._credits = pack.manifest.credits
 
-    def head_files(self, recipe: Recipe, geometry: Geometry, maps: RenderMaps, options: Options) -> dict[str, bytes]:
-        """Each file by name. Every image is encoded once, however many files hold it."""
+    def head_files(
+        self, recipe: Recipe, geometry: Geometry, maps: RenderMaps, options: Options, albedo: ImageMaker | None = None
+    ) -> dict[str, bytes]:
+        """Each file by name. Every image is encoded once, however many files hold it.
+
+        `albedo` gives the skin's in place of that in `maps`, and may wait for it: the other images go ahead.
+        """
         if "usd" in options.extras and find_spec("pxr") is None:
             raise InputError("USD needs the `usd` extra where heads are made: in a checkout, run pip install '.[usd]'")
         maps = _coarsen(maps)
-        surfaces = head_surfaces((each.material for mesh in geometry.meshes for each in mesh.primitives), maps)
+        materials = (each.material for mesh in geometry.meshes for each in mesh.primitives)
+        surfaces = head_surfaces(materials, maps, albedo)
         presets = {name: loose_maps(options.engine, surface) for name, surface in surfaces.items()}
         textures = named_textures(surfaces)
         masks = _masks(maps) if "masks" in options.extras else {}
         preset_maps = {each.name: each.make for loose in presets.values() for each in loose}
         data_maps: dict[str, ImageMaker] = {"skin_gloss": lambda: maps.gloss, "skin_specular": lambda: maps.specular}
         pngs = encode_pngs(textures | data_maps | preset_maps | masks)
+        maps = replace(maps, albedo=albedo()) if albedo else maps
 
         shared = _shared_names(surfaces, presets) if options.share_parts else []
         loose = [*SKIN_MAPS, *preset_maps, *masks, *shared]

@@ -1,7 +1,7 @@
 """A head as a plain GLB: one skinned mesh, a primitive a material, PNG images and no required extension."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from functools import cache
 
 import numpy as np
 
@@ -108,17 +108,11 @@ def _primitive(container: Container, primitive: Primitive) -> Json:
 
 def _targets(container: Container, primitive: Primitive) -> list[Json]:
     morphs, count = primitive.morphs, len(primitive.positions)
-    targets, still = [], None
-    for start, stop in pairwise(morphs.starts.tolist()):
-        if start < stop:
-            offsets = morphs.position_offsets[start:stop], morphs.normal_offsets[start:stop]
-            position, normal = container.sparse(morphs.vertices[start:stop], count, *offsets)
-        else:
-            # Every primitive needs every target, and a sparse accessor needs an entry.
-            still = still or container.sparse(np.zeros(1, np.int32), count, np.zeros((1, 3), np.float32))
-            position = normal = still[0]
-        targets.append({"POSITION": position, "NORMAL": normal})
-    return targets
+    offsets = morphs.position_offsets, morphs.normal_offsets
+    # Every primitive needs every target. Those that leave it still share one accessor.
+    still = cache(lambda: [container.zeros(count)] * 2)
+    targets = (accessors or still() for accessors in container.sparse(morphs.starts, morphs.vertices, count, *offsets))
+    return [{"POSITION": position, "NORMAL": normal} for position, normal in targets]
 
 
 def _material(surface: Surface, textures: list[str]) -> Json:

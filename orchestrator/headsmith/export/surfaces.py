@@ -49,11 +49,11 @@ class Surface:
 Surfaces = dict[Material, Surface]
 
 
-def head_surfaces(materials: Iterable[Material], maps: RenderMaps | None) -> Surfaces:
-    """The surface of each material. One that has no maps is clay."""
+def head_surfaces(materials: Iterable[Material], maps: RenderMaps | None, albedo: ImageMaker | None = None) -> Surfaces:
+    """The surface of each material. One that has no maps is clay. `albedo` takes the place of the skin's."""
     painted: Surfaces = {}
     if maps is not None:
-        skin = _skin(maps)
+        skin = _skin(maps, albedo or (lambda: maps.albedo))
         painted = {"skin": skin, "tongue": skin, **{part.material: _part(part) for part in maps.parts}}
     return {name: replace(painted.get(name) or _clay(name), two_sided=name in TWO_SIDED) for name in materials}
 
@@ -62,11 +62,11 @@ def named_textures(surfaces: Surfaces) -> dict[str, ImageMaker]:
     return {each.texture_name(slot): make for each in surfaces.values() for slot, make in each.textures.items()}
 
 
-def _skin(maps: RenderMaps) -> Surface:
+def _skin(maps: RenderMaps, albedo: ImageMaker) -> Surface:
     def orm() -> np.ndarray:
         return cv2.merge([maps.occlusion, ~maps.gloss, np.zeros_like(maps.gloss), maps.specular])
 
-    return Surface("skin", {"albedo": lambda: maps.albedo, "normal": lambda: maps.normal, "orm": orm})
+    return Surface("skin", {"albedo": albedo, "normal": lambda: maps.normal, "orm": orm})
 
 
 def _part(part: PartMaps) -> Surface:

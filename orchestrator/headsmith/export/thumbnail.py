@@ -4,14 +4,16 @@ import math
 
 import cv2
 import numpy as np
-from jaxtyping import Float32, UInt8
+from jaxtyping import Float32, Int, UInt8
 
 from headsmith.core.raster import cover
 from headsmith.export.container import COMPONENT_TYPES, read_document, read_views
 
 THUMBNAIL_PIXELS = 224
 SUPERSAMPLING = 1.5
+MOST_TEXELS = 512
 BACKGROUND = 104
+FAR_METRES = -1e9
 FRAME_METRES = 0.28
 CENTER_METRES = np.array([0.022, -0.012], np.float32)
 YAW_RADIANS = math.radians(20)
@@ -33,7 +35,7 @@ class _Reader:
 
     def array(self, index: int) -> np.ndarray:
         accessor = self.document["accessors"][index]
-        dtype = next(name for name, code in COMPONENT_TYPES.items() if code == accessor["componentType"])
+        dtype = next(kind for kind, code in COMPONENT_TYPES.items() if code == accessor["componentType"])
         return np.asarray(self._views[accessor["bufferView"]].view(dtype).reshape(accessor["count"], -1))
 
     def albedo(self, material: int) -> UInt8[np.ndarray, "rows columns 3"]:
@@ -44,50 +46,59 @@ class _Reader:
         return np.asarray(cv2.imdecode(self._views[image["bufferView"]], cv2.IMREAD_COLOR_RGB))
 
 
-def draw_thumbnail(glb: bytes) -> UInt8[np.ndarray, "rows columns 3"]:
-    """The head a little from its left, under one light."""
+def draw_thumbnail(glb: bytes, albedo: UInt8[np.ndarray, "H W 3"] | None = None) -> UInt8[np.ndarray, "rows columns 3"]:
+    """The head a little from its left, under one light. The skin's `albedo`, where it is at hand, saves decoding it."""
     reader = _Reader(glb)
     cosine, sine = math.cos(YAW_RADIANS), math.sin(YAW_RADIANS)
     turn = np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]], np.float32)
     size = round(THUMBNAIL_PIXELS * SUPERSAMPLING)
     picture = np.full((size, size, 3), BACKGROUND, np.uint8)
-    nearest = np.full((size, size), -np.inf, np.float32)
+    nearest = np.full((size, size), FAR_METRES, np.float32)
     for primitive in reader.document["meshes"][0]["primitives"]:
-        if reader.document["materials"][primitive["material"]]["name"] not in DRAWN_MATERIALS:
+        material = reader.document["materials"][primitive["material"]]["name"]
+        if material not in DRAWN_MATERIALS:
             continue
+        texture = albedo if material == "skin" and albedo is not None else reader.albedo(primitive["material"])
+        while len(texture) > MOST_TEXELS:
+            texture = cv2.resize(texture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         positions, normals, uvs = (
-            reader.array(primitive["attributes"][n]) for n in ("POSITION", "NORMAL", "TEXCOORD_0")
+            reader.array(primitive["attributes"][name]) for name in ("POSITION", "NORMAL", "TEXCOORD_0")
         )
         positions = positions @ turn
-        light = AMBIENT + (1 - AMBIENT) * np.maximum(normals @ turn @ KEY_LIGHT, 0)
+        lights = (AMBIENT + (1 - AMBIENT) * np.maximum(normals @ turn @ KEY_LIGHT, 0)) ** (1 / GAMMA)
         screen = (positions[:, :2] - CENTER_METRES) * np.array([1, -1], np.float32) / FRAME_METRES + 0.5
-        values = np.column_stack([screen, positions[:, 2], light ** (1 / GAMMA), uvs])
-        drawn = _rasterize(values[reader.array(primitive["indices"]).reshape(-1, 3)], size)
-        albedo = reader.albedo(primitive["material"])
-        if len(albedo) > 2 * size:
-            albedo = cv2.resize(albedo, (512, 512), interpolation=cv2.INTER_AREA)
-        texels = drawn[..., 2:] * np.array(albedo.shape[1::-1], np.float32) - 0.5
-        colors = cv2.remap(albedo, texels[..., 0], texels[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        front = drawn[..., 0] > nearest
-        picture[front], nearest[front] = colors[front] * drawn[front, 1:2].clip(0, 1), drawn[front, 0]
+        texels = uvs * np.array(texture.shape[1::-1], np.float32) - 0.5
+        values = np.vstack([screen.T, positions[:, 2], lights, texels.T])
+        box, (depth, light, column, row) = _rasterize(values, reader.array(primitive["indices"]).reshape(-1, 3), size)
+        if depth.size:
+            colors = cv2.remap(texture, column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            lit = cv2.multiply(colors, cv2.merge([light] * 3), dtype=cv2.CV_8U)
+            cv2.copyTo(lit, (depth > nearest[box]).view(np.uint8), picture[box])
+            np.maximum(nearest[box], depth, out=nearest[box])
     return cv2.resize(picture, (THUMBNAIL_PIXELS, THUMBNAIL_PIXELS), interpolation=cv2.INTER_AREA)
 
 
-def _rasterize(corners: Float32[np.ndarray, "T 3 6"], size: int) -> Float32[np.ndarray, "size size 4"]:
-    """Depth, light and UV at each pixel, from triangles whose corners hold screen x and y and then those."""
-    edges = corners[:, 1:] - corners[:, :1]
-    areas = edges[:, 0, 0] * edges[:, 1, 1] - edges[:, 0, 1] * edges[:, 1, 0]
+def _rasterize(
+    values: Float32[np.ndarray, "2+C N"], triangles: Int[np.ndarray, "T 3"], size: int
+) -> tuple[tuple[slice, slice], Float32[np.ndarray, "C rows columns"]]:
+    """A mesh's box, and its values at each pixel there. Screen x and y come first, then depth."""
+    first, second, third = values.take(triangles.T, 1).transpose(1, 0, 2)
+    one, other = second - first, third - first
+    areas = one[0] * other[1] - one[1] * other[0]
     facing = np.flatnonzero(areas < 0)
-    facing = facing[corners[facing, :, 2].sum(axis=1).argsort()]
-    corners, edges, areas = corners[facing], edges[facing], areas[facing, None]
-    along_x = (edges[:, 0, 2:] * edges[:, 1, 1:2] - edges[:, 1, 2:] * edges[:, 0, 1:2]) / areas
-    along_y = (edges[:, 1, 2:] * edges[:, 0, :1] - edges[:, 0, 2:] * edges[:, 1, :1]) / areas
-    ids = cover(corners[..., :2], size)
-    rows, columns = np.nonzero(ids >= 0)
-    ids = ids[rows, columns]
-    first = corners[ids, 0]
-    x, y = ((np.array([columns, rows], np.float32).T + 0.5) / size - first[:, :2]).T[..., None]
-    drawn = np.zeros((size, size, 4), np.float32)
-    drawn[..., 0] = -np.inf
-    drawn[rows, columns] = first[:, 2:] + x * along_x[ids] + y * along_y[ids]
-    return drawn
+    facing = facing[(first[2] + second[2] + third[2])[facing].argsort()]
+    first, one, other, areas = (each.take(facing, -1) for each in (first, one, other, areas))
+    # Each value is linear across a triangle. The last column serves the pixels that no triangle covers.
+    planes = np.zeros((3, len(values) - 2, len(facing) + 1), np.float32)
+    along_x, along_y, at_origin = planes[..., :-1]
+    along_x[:] = (one[2:] * other[1] - other[2:] * one[1]) / areas
+    along_y[:] = (other[2:] * one[0] - one[2:] * other[0]) / areas
+    at_origin[:] = first[2:] - first[0] * along_x - first[1] * along_y
+    planes[2, 0, -1] = FAR_METRES
+
+    ids = cover(values[:2].T[triangles[facing]], size)
+    left, top, width, height = cv2.boundingRect((ids >= 0).view(np.uint8))
+    box = np.s_[top : top + height, left : left + width]
+    centres = (np.arange(size, dtype=np.float32) + 0.5) / size
+    along_x, along_y, at_origin = planes.take(ids[box], -1)
+    return box, at_origin + along_x * centres[box[1]] + along_y * centres[box[0], None]

@@ -8,13 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from headsmith.core.errors import InputError
+from headsmith.core.file_names import GLB_FILE, MAP_FILES
 from headsmith.core.options import Options
 from headsmith.core.recipe import RECIPE_FILE, Recipe
 from headsmith.orchestrator.output import check_empty, visible_entries, write_head
 from headsmith.orchestrator.sheet import store_thumbnail
 from headsmith.orchestrator.source import HeadSource
 
-HEAD_FILES = {"head.glb", "albedo.png", "normal.png", "gloss.png", "specular.png", RECIPE_FILE}
+HEAD_FILES = {GLB_FILE, *MAP_FILES, RECIPE_FILE}
 # A worker holds a few hundred megabytes at 4096, and beyond this many the interpreter's lock is the limit.
 MOST_USUAL_WORKERS = 4
 
@@ -52,7 +53,7 @@ def make_heads(
     def make(name: str) -> str:
         head = source.generate(recipes[name], options)
         write_head(head, folder / name, force)
-        store_thumbnail(folder / name)
+        store_thumbnail(folder / name, head.files[GLB_FILE], head.albedo)
         return name
 
     pool = ThreadPoolExecutor(workers)

@@ -1,8 +1,6 @@
 """Putting a server together from its flags, and running it until a signal."""
 
-import ctypes
 import logging
-import platform
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +11,7 @@ from typing import Any, TypeVar, cast
 from headsmith.color.client import ColorClient
 from headsmith.color.server import ColorServer
 from headsmith.color.stage import ColorService
+from headsmith.core.heap import tune_heap
 from headsmith.core.inference import NetworkName
 from headsmith.core.pack import Pack
 from headsmith.core.serving.call import current_call
@@ -34,7 +33,6 @@ from headsmith.rendermap.stage import RenderMapService
 Stage = TypeVar("Stage")
 
 CHILD_CHECK_SECONDS = 0.5
-M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 @dataclass(frozen=True)
@@ -81,12 +79,14 @@ def start_server(service: str, pack: Pack, settings: ServerSettings, addresses: 
         case "color":
             server = ColorServer(color(), pack, settings)
         case _:
+            shapes = geometry()
             pipeline = Pipeline(
                 pack.manifest,
-                _metered("geometry", geometry()),
+                _metered("geometry", shapes),
                 _metered("rendermap", rendermap()),
                 _metered("color", color()),
                 _metered("export", Exporter(pack)),
+                shapes.shape_map if isinstance(shapes, GeometryService) else None,
             )
             server = HeadServer(pipeline, pack, settings)
     return server.start(readiness)
@@ -110,7 +110,7 @@ def serve_stack(pack: Pack, settings: ServerSettings, tritonserver: str) -> None
 @contextmanager
 def _as_daemon() -> Iterator[threading.Event]:
     """Send the log to stderr, and give an event that SIGTERM and SIGINT set."""
-    _use_one_heap()
+    tune_heap()
     logger, handler, stop = logging.getLogger(LOGGER_NAME), logging.StreamHandler(), threading.Event()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
@@ -130,12 +130,6 @@ def _run(server: Server, stop: threading.Event, children: Iterable[ServerProcess
                 child.check_running()
     finally:
         server.stop()
-
-
-def _use_one_heap() -> None:
-    """glibc gives threads heaps of their own, and the holes that images leave in each add up like a leak."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _metered(name: str, stage: Stage) -> Stage:

@@ -10,6 +10,7 @@ from jaxtyping import UInt8
 
 from headsmith.core.controls import TABLES, Controls
 from headsmith.core.errors import InputError
+from headsmith.core.file_names import ALBEDO_FILE as ALBEDO_FILE
 from headsmith.core.images import decode_rgba, png_side
 from headsmith.core.manifest import Manifest
 from headsmith.core.options import MAX_RING_POINTS, Options, Size
@@ -21,7 +22,6 @@ from headsmith.orchestrator.crowd.order import Request
 from headsmith.orchestrator.source import StageName
 from headsmith.v1 import head_service_pb2 as api
 
-ALBEDO_FILE = "albedo.png"
 MAX_IMAGE_PIXELS = max(get_args(Size))
 STAGES: dict[StageName, "api.Stage.ValueType"] = {
     "geometry": api.STAGE_GEOMETRY,

@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from headsmith.core.errors import OutputError
+from headsmith.core.file_names import GLB_FILE, SHARED_FOLDER
 from headsmith.core.recipe import RECIPE_FILE
 from headsmith.orchestrator.source import Head
 
-SHARED_PREFIX = "shared/"
 _PART = "(skin|eyes|teeth|brows|lashes|tearline)"
 # Files that only some options write. Left beside another head, they would be taken for its own.
 OPTIONAL_FILES = re.compile(
@@ -31,7 +31,7 @@ def write_head(head: Head, folder: Path | str, force: bool = False) -> None:
 
 def write_files(files: Mapping[str, bytes], folder: Path, force: bool = False) -> None:
     """As `write_head`. Names that begin with `shared/` go beside the folder."""
-    own = {name: content for name, content in files.items() if not name.startswith(SHARED_PREFIX)}
+    own = {name: content for name, content in files.items() if not name.startswith(SHARED_FOLDER)}
     with writing(folder):
         exists = folder.exists()
         if exists and not force:
@@ -96,7 +96,7 @@ def _move_into(staged: Path, folder: Path, *, clear: bool) -> None:
     The recipe marks a head as whole, so it leaves first and arrives last.
     """
     names = sorted((path.name for path in staged.iterdir()), key=lambda name: name == RECIPE_FILE)
-    if clear and RECIPE_FILE in names and (folder / "head.glb").exists():
+    if clear and RECIPE_FILE in names and (folder / GLB_FILE).exists():
         for name in (RECIPE_FILE, *filter(OPTIONAL_FILES.fullmatch, visible_entries(folder))):
             (folder / name).unlink(missing_ok=True)
     for name in names:

@@ -11,6 +11,7 @@ import grpc
 from headsmith.core.details import Details
 from headsmith.core.document import quote
 from headsmith.core.errors import InputError
+from headsmith.core.file_names import ALBEDO_FILE
 from headsmith.core.grooming import Grooming
 from headsmith.core.options import Options
 from headsmith.core.pack import Pack
@@ -127,7 +128,7 @@ class HeadServer(Server, services.HeadServiceServicer):
         self, request: api.RecolorAlbedoRequest, context: grpc.ServicerContext
     ) -> Iterator[api.RecolorAlbedoResponse]:
         content = self.workers.run(lambda: encode_png(self._source.recolor(messages.read_recoloring(request))))
-        entries = list_files(files := {messages.ALBEDO_FILE: content})
+        entries = list_files(files := {ALBEDO_FILE: content})
         yield api.RecolorAlbedoResponse(manifest=api.FileManifest(files=entries))
         yield from (api.RecolorAlbedoResponse(chunk=chunk) for chunk in chunks(files, entries, {}))
 

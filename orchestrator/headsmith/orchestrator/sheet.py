@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from jaxtyping import UInt8
 
+from headsmith.core.file_names import GLB_FILE
 from headsmith.export.png import encode_png
 from headsmith.export.thumbnail import BACKGROUND, THUMBNAIL_PIXELS, draw_thumbnail
 from headsmith.orchestrator.output import write_file
@@ -20,14 +21,14 @@ LABEL_CHARACTERS = 28
 LABEL_PIXELS = 13
 
 
-def store_thumbnail(head: Path) -> None:
+def store_thumbnail(head: Path, glb: bytes, albedo: UInt8[np.ndarray, "H W 3"] | None = None) -> None:
     """Keep a picture of a head beside its folder, so that shards and resumed runs draw each one once."""
-    write_file(_thumbnail_path(head), encode_png(draw_thumbnail((head / "head.glb").read_bytes())))
+    write_file(_thumbnail_path(head), encode_png(draw_thumbnail(glb, albedo)))
 
 
 def write_sheets(folder: Path, names: Sequence[str]) -> None:
     """`sheet.png` of those heads that are on disk, and `sheet_2.png` onward for each further 200."""
-    heads = [folder / name for name in names if (folder / name / "head.glb").exists()]
+    heads = [folder / name for name in names if (folder / name / GLB_FILE).exists()]
     for page in count(1):
         path = folder / ("sheet.png" if page == 1 else f"sheet_{page}.png")
         if shown := heads[(page - 1) * HEADS_PER_SHEET : page * HEADS_PER_SHEET]:
@@ -49,8 +50,8 @@ def _sheet(heads: Sequence[Path]) -> UInt8[np.ndarray, "rows columns 3"]:
     font = cv2.FontFace("uni")
     for index, head in enumerate(heads):
         path = _thumbnail_path(head)
-        if not path.exists() or path.stat().st_mtime < (head / "head.glb").stat().st_mtime:
-            store_thumbnail(head)
+        if not path.exists() or path.stat().st_mtime < (head / GLB_FILE).stat().st_mtime:
+            store_thumbnail(head, (head / GLB_FILE).read_bytes())
         tile = np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB))
         cv2.putText(tile, head.name[:LABEL_CHARACTERS], (5, side - 6), (255, 255, 255), font, LABEL_PIXELS)
         row, column = divmod(index, columns)

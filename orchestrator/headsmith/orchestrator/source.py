@@ -1,7 +1,7 @@
 """Where heads come from. The in-process pipeline and the client of a server are both a `HeadSource`."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 import numpy as np
@@ -29,6 +29,8 @@ class Head:
 
     recipe: Recipe
     files: dict[str, bytes]
+    albedo: UInt8[np.ndarray, "H W 3"] | None = field(default=None, repr=False)
+    """The texels of `albedo.png`, if the head was made in this process."""
 
 
 class HeadSource(Protocol):
