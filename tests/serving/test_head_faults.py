@@ -3,6 +3,8 @@
 import json
 import logging
 import socket
+import subprocess
+import sys
 
 import grpc
 import pytest
@@ -66,6 +68,10 @@ def begin_head(server, recipe, **arguments):
     return HeadServiceStub(grpc.insecure_channel(server.address)).GenerateHead(request, **arguments)
 
 
+def waits(caplog):
+    return [record.message for record in caplog.records if record.levelno == logging.WARNING]
+
+
 def test_a_broken_transfer_resumes_where_it_stopped(serve, pack, recipe):
     server = serve(BreakingServer, FixedSource(), pack)
     preview, head = RemoteSource(server.address).stream(recipe, SMALL)
@@ -80,7 +86,7 @@ def test_a_file_name_from_a_server_is_not_trusted(serve, pack, recipe):
         RemoteSource(server.address).generate(recipe, SMALL)
 
 
-def test_an_address_with_no_server_fails_with_no_long_wait():
+def test_an_address_with_no_server_fails_with_no_long_wait(caplog):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{reserved.getsockname()[1]}"
@@ -88,6 +94,7 @@ def test_an_address_with_no_server_fails_with_no_long_wait():
             UnavailableError, match=f"^the Headsmith server at {address} .* nothing is listening there$"
         ):
             _ = RemoteSource(address, patience=Patience(1e9, 1e9)).manifest
+    assert not waits(caplog)
 
 
 def test_a_stage_is_not_mistaken_for_an_orchestrator(serve, pack):
@@ -105,6 +112,34 @@ def test_a_client_waits_for_a_server_that_restarts(serve, pack, recipe, in_backg
         eventually(lambda: sum('"retry"' in line for line in caplog.messages) > 5)
     serve(HeadServer, FixedSource(), pack, port=first.port)
     assert head.result().files == FILES
+
+
+def test_the_command_line_says_what_it_waits_for(serve, orchestrator, pack, tmp_path):
+    stage = serve(GeometryServer, GeometryService(pack), pack)
+    front = orchestrator(geometry=stage.address)
+    stage.stop()
+    arguments = ["generate", "--server", front.address, "--size", "512", "--lod", "3", "-o", tmp_path / "head"]
+    with subprocess.Popen([sys.executable, "-m", "headsmith.cli.main", *arguments], stderr=subprocess.PIPE) as command:
+        line = command.stderr.readline().decode()
+        serve(GeometryServer, GeometryService(pack), pack, port=stage.port)
+        assert (command.stderr.read(), command.wait()) == (b"", 0)
+    assert f"geometry server at {stage.address} is unavailable" in line
+    assert line.endswith("; trying again for up to 90 s\n")
+
+
+def test_each_outage_is_announced_once_however_many_calls_wait(serve, pack, recipe, in_background, caplog):
+    server = serve(HeadServer, FixedSource(), pack)
+    source = RemoteSource(server.address)
+    assert source.manifest == pack.manifest
+    caplog.set_level(logging.INFO)
+    for _ in range(2):
+        server.stop()
+        caplog.clear()
+        heads = [in_background(source.generate, recipe, SMALL) for _ in range(3)]
+        eventually(lambda: sum('"retry"' in line for line in caplog.messages) > 9)
+        assert len(waits(caplog)) == 1
+        server = serve(HeadServer, FixedSource(), pack, port=server.port)
+        assert all(head.result().files == FILES for head in heads)
 
 
 def test_the_id_the_deadline_and_a_cancellation_reach_the_last_stage(serve, orchestrator, pack, recipe, caplog):

@@ -16,6 +16,7 @@ from headsmith.color.server import ColorServer
 from headsmith.core import errors
 from headsmith.core.serving import status
 from headsmith.core.serving.codec import encode
+from headsmith.core.serving.line import REMEMBERED_SECONDS
 from headsmith.core.serving.server import ServerSettings
 from headsmith.core.stages import Recoloring
 from headsmith.v1.stage_services_pb2 import RecolorRequest
@@ -93,6 +94,33 @@ def test_a_full_server_refuses_at_once_and_stays_healthy(serve, bare_pack):
     stage.open.set()
     assert all(list(call) for call in admitted)
     assert metric(server, "headsmith_queue_depth") == metric(server, "headsmith_calls_in_flight") == 0
+
+
+@pytest.mark.parametrize("oldest", [[("x-request-id", "oldest")], []], ids=["by its id", "by its host"])
+def test_a_freed_place_is_kept_for_the_call_that_was_refused_first(oldest, serve, bare_pack, monkeypatch):
+    monkeypatch.setattr("headsmith.core.serving.line.PRESENT_SECONDS", REMEMBERED_SECONDS)
+    stage, job = HeldStage(is_open=False), small_job(bare_pack)
+    server = serve(ColorServer, stage, bare_pack, workers=1, queue=1)
+    admitted = [begin(server, job) for _ in range(2)]
+    eventually(lambda: metric(server, "headsmith_calls_in_flight") == 2)
+    assert begin(server, job, metadata=oldest).code() is grpc.StatusCode.RESOURCE_EXHAUSTED
+    admitted[1].cancel()
+    eventually(lambda: metric(server, "headsmith_requests_total", code="CANCELLED"))
+    assert begin(server, job, metadata=[("x-request-id", "new")]).code() is grpc.StatusCode.RESOURCE_EXHAUSTED
+    returned = begin(server, job, metadata=oldest)
+    eventually(lambda: metric(server, "headsmith_calls_in_flight") == 2)
+    stage.open.set()
+    assert list(returned)
+
+
+def test_no_worker_idles_for_a_caller_that_does_not_return(serve, bare_pack):
+    stage, job = HeldStage(is_open=False), small_job(bare_pack)
+    server = serve(ColorServer, stage, bare_pack, workers=1, queue=0)
+    first = begin(server, job)
+    eventually(lambda: stage.calls)
+    assert begin(server, job, metadata=[("x-request-id", "gone")]).code() is grpc.StatusCode.RESOURCE_EXHAUSTED
+    stage.open.set()
+    assert list(first) and list(begin(server, job))
 
 
 def test_a_client_waits_out_an_overload(serve, bare_pack, in_background):

@@ -1,5 +1,6 @@
 """Heads from a server, with the same calls as the in-process pipeline."""
 
+import logging
 from collections.abc import Generator, Iterator
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 from jaxtyping import UInt8
 
 from headsmith.core.errors import InputError
+from headsmith.core.file_names import ALBEDO_FILE
 from headsmith.core.manifest import Manifest
 from headsmith.core.options import Options
 from headsmith.core.recipe import Recipe
@@ -28,11 +30,13 @@ class RemoteSource:
     """A `HeadSource` that spreads calls over a server's replicas, checks every hash, and resumes a broken transfer.
 
     `address` is `HOST:PORT`, or several with commas between them. TLS and the token come from the environment.
+    What it waits for is logged as a warning, which Python prints to stderr unless logging is set up otherwise.
     """
 
     def __init__(self, address: str, security: Security | None = None, patience: Patience = CLIENT_PATIENCE) -> None:
+        announce = logging.getLogger(__name__).warning
         self._replicas = Replicas(
-            "Headsmith", address, lambda target: HeadServiceStub(target.channel()), security, patience
+            "Headsmith", address, lambda target: HeadServiceStub(target.channel()), security, patience, announce
         )
 
     @cached_property
@@ -65,7 +69,7 @@ class RemoteSource:
                     download.add(response.chunk)
             return download.files()
 
-        content = self._replicas.run(attempt).get(messages.ALBEDO_FILE, b"")
+        content = self._replicas.run(attempt).get(ALBEDO_FILE, b"")
         return messages.read_png(content, "the server's albedo", channels=3)
 
     def _results(self, recipe: Recipe, options: Options, skip_previews: bool) -> Generator[Preview | Head]:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from headsmith.core.document import quote
 from headsmith.core.errors import InputError
+from headsmith.core.file_names import SHARED_FOLDER
 from headsmith.core.serving.status import ChangedError, ServerError
 from headsmith.v1.head_service_pb2 import FileChunk, FileEntry, HeldFile
 
 CHUNK_BYTES = 64 * 2**10
 MAX_FILES = 256
 MAX_LISTED_BYTES = 2 * 2**30
-FILE_NAME = re.compile(r"(shared/)?\w[\w.-]{0,127}", re.ASCII)
+FILE_NAME = re.compile(rf"({SHARED_FOLDER})?\w[\w.-]{{0,127}}", re.ASCII)
 
 
 def list_files(files: Mapping[str, bytes]) -> list[FileEntry]:

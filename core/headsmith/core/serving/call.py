@@ -22,7 +22,9 @@ MAX_CALL_SECONDS = 600.0
 
 class Call:
     def __init__(self, request_id: str = "", seconds: float = math.inf, metrics: "Metrics | None" = None) -> None:
-        self.request_id = request_id if REQUEST_ID.fullmatch(request_id) else secrets.token_hex(8)
+        self.is_named = REQUEST_ID.fullmatch(request_id) is not None
+        """Whether the caller chose the id."""
+        self.request_id = request_id if self.is_named else secrets.token_hex(8)
         self._deadline = time.monotonic() + seconds
         self._metrics = metrics
         self._ended: Future[None] = Future()

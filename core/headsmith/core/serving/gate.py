@@ -55,7 +55,7 @@ class Gate(grpc.ServerInterceptor):
         code, message, fields = grpc.StatusCode.OK, "", {}
         try:
             self._security.authorize(headers.get(AUTHORIZATION_KEY, ""))
-            with self._admit(method), self._metrics.request_seconds(method).time():
+            with self._admit(method, call, context), self._metrics.request_seconds(method).time():
                 for response in self._respond(handler, self._read(handler, requests, context), context):
                     call.check()
                     content = handler.response_serializer(response)
@@ -85,8 +85,11 @@ class Gate(grpc.ServerInterceptor):
             **fields,
         )
 
-    def _admit(self, method: str) -> AbstractContextManager[None]:
-        return nullcontext() if method in self._light_methods else self._workers.admit()
+    def _admit(self, method: str, call: Call, context: grpc.ServicerContext) -> AbstractContextManager[None]:
+        if method in self._light_methods:
+            return nullcontext()
+        # A call that is tried again is known by its id. Those that bring none share their host's turn.
+        return self._workers.admit(call.request_id if call.is_named else context.peer().rpartition(":")[0])
 
     @staticmethod
     def _respond(handler: Any, requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:

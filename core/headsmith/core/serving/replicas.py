@@ -6,10 +6,11 @@ Trying again is safe for every method here, since each is a pure function of its
 import itertools
 import json
 import random
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar, cast
 from urllib.parse import urlsplit
 
 import grpc
@@ -85,10 +86,13 @@ class Target:
 
 @dataclass(frozen=True)
 class Patience:
-    """How long to back off in all before giving up."""
+    """How long to keep trying before giving up."""
 
     outage_seconds: float
     overload_seconds: float
+
+    def seconds(self, error: BaseException) -> float:
+        return self.overload_seconds if isinstance(error, OverloadError) else self.outage_seconds
 
 
 # Servers give up soon and pass the status on, so that retries do not multiply along the chain.
@@ -96,7 +100,25 @@ SERVER_PATIENCE = Patience(outage_seconds=1.0, overload_seconds=5.0)
 CLIENT_PATIENCE = Patience(outage_seconds=90.0, overload_seconds=600.0)
 
 
+class _Stopwatch:
+    """How long one call has been failing. An overload is a sign of life, so an outage is timed from the last."""
+
+    def __init__(self) -> None:
+        self._first_failure: float | None = None
+        self._last_overload: float | None = None
+
+    def seconds_failing(self, error: BaseException) -> float:
+        now = time.monotonic()
+        self._first_failure = self._first_failure or now
+        if isinstance(error, OverloadError):
+            self._last_overload = now
+            return now - self._first_failure
+        return now - (self._last_overload or self._first_failure)
+
+
 class Replicas(Generic[Client]):
+    """`announce` is given one line as a wait begins: once for each outage, and for the first overload."""
+
     def __init__(
         self,
         name: str,
@@ -104,15 +126,17 @@ class Replicas(Generic[Client]):
         connect: Callable[[Target], Client],
         security: Security | None = None,
         patience: Patience = SERVER_PATIENCE,
+        announce: Callable[[str], object] = lambda _: None,
     ) -> None:
         silence_grpc()
-        self._name, self._patience = name, patience
+        self._name, self._patience, self._announce = name, patience, announce
         self._security = Security.from_environment() if security is None else security
         targets = [Target.parse(each.strip(), self._security) for each in addresses.split(",")]
         self._replicas = [(target, connect(target)) for target in targets]
         # Clients that start together should not all begin with the same replica.
         self._turns = itertools.count(random.randrange(len(targets)))
         self._answered = False
+        self._announced: dict[type[UnavailableError], BaseException] = {}
 
     def run(self, attempt: Callable[[Client, Call], Result]) -> Result:
         """The result of the first attempt that succeeds."""
@@ -121,17 +145,19 @@ class Replicas(Generic[Client]):
 
     def stream(self, attempt: Callable[[Client, Call], Iterator[Result]]) -> Generator[Result]:
         """What each attempt yields, until one runs to its end."""
-        call, first = current_call(), next(self._turns)
+        call, first, stopwatch = current_call(), next(self._turns), _Stopwatch()
 
         def note_retry(state: tenacity.RetryCallState) -> None:
             call.check()
             call.count_retry(self._name)
-            log_event("retry", request_id=call.request_id, message=str(state.outcome and state.outcome.exception()))
+            log_event("retry", request_id=call.request_id, message=str(_error(state)))
+            if state.attempt_number >= len(self._replicas):
+                self._announce_wait(_error(state))
 
         tries = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type((UnavailableError, PackError)),
             wait=tenacity.wait_random_exponential(FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS),
-            stop=self._is_hopeless,
+            stop=lambda state: self._is_hopeless(state, stopwatch),
             sleep=call.sleep,
             before_sleep=note_retry,
             reraise=True,
@@ -141,6 +167,7 @@ class Replicas(Generic[Client]):
             with each, self._translated(target, call):
                 yield from attempt(client, call)
         self._answered = True
+        self._announced.pop(UnavailableError, None)
 
     def arguments(self, call: Call, seconds: float = MAX_CALL_SECONDS) -> dict[str, Any]:
         """The keywords that give a stub's method the token, and the id and deadline of `call`."""
@@ -149,19 +176,27 @@ class Replicas(Generic[Client]):
             "metadata": (*self._security.metadata(), (REQUEST_ID_KEY, call.request_id)),
         }
 
-    def _is_hopeless(self, state: tenacity.RetryCallState) -> bool:
-        error = state.outcome and state.outcome.exception()
+    def _is_hopeless(self, state: tenacity.RetryCallState, stopwatch: _Stopwatch) -> bool:
+        error = _error(state)
+        out_of_patience = stopwatch.seconds_failing(error) >= self._patience.seconds(error)
         if isinstance(error, DeadlineError):
             return True
         if isinstance(error, OverloadError):
-            return state.idle_for >= self._patience.overload_seconds
+            return out_of_patience
         if state.attempt_number < len(self._replicas) + BRIEF_TRIES:
             return False
+        return out_of_patience or not self._is_worth_waiting(error)
+
+    def _is_worth_waiting(self, error: BaseException) -> bool:
         # Another replica may have the right pack, but time will not bring it; and an address that has never
         # answered is more likely wrong than restarting.
-        if isinstance(error, PackError | ChangedError) or not self._answered:
-            return True
-        return state.idle_for >= self._patience.outage_seconds
+        return self._answered and not isinstance(error, PackError | ChangedError)
+
+    def _announce_wait(self, error: BaseException) -> None:
+        kind = OverloadError if isinstance(error, OverloadError) else UnavailableError
+        # `setdefault` is atomic, so of the threads that fail together one speaks.
+        if self._is_worth_waiting(error) and self._announced.setdefault(kind, error) is error:
+            self._announce(f"{error}; trying again for up to {self._patience.seconds(error):g} s")
 
     @contextmanager
     def _translated(self, target: Target, call: Call) -> Iterator[None]:
@@ -176,6 +211,11 @@ class Replicas(Generic[Client]):
             elif code is grpc.StatusCode.UNAVAILABLE:
                 details = _connection_fault(details, tls=target.credentials is not None)
             raise error_of(code, details, f"the {self._name} server at {target.address}") from None
+
+
+def _error(state: tenacity.RetryCallState) -> BaseException:
+    """What the last attempt raised."""
+    return cast(BaseException, state.outcome and state.outcome.exception())
 
 
 def _connection_fault(details: str, tls: bool) -> str:

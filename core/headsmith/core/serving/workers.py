@@ -1,6 +1,7 @@
 """The bound on a server's work: a few calls compute, a few more wait or send, and the rest are refused at once."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import TypeVar
 
 from headsmith.core.errors import OverloadError
 from headsmith.core.serving.call import current_call
+from headsmith.core.serving.line import Line
 from headsmith.core.serving.metrics import Metrics
 
 Result = TypeVar("Result")
@@ -18,21 +20,22 @@ Result = TypeVar("Result")
 class Workers:
     def __init__(self, count: int, queue: int, metrics: Metrics) -> None:
         self.call_limit = count + queue
-        self._places = threading.BoundedSemaphore(self.call_limit)
+        self._count, self._admitted = count, 0
+        self._line, self._admitting = Line(), threading.Lock()
         self._pool = ThreadPoolExecutor(count, "worker")
         self._metrics = metrics
         metrics.call_limit.set(self.call_limit)
 
     @contextmanager
-    def admit(self) -> Iterator[None]:
+    def admit(self, caller: str = "") -> Iterator[None]:
         """Hold a place from a call's first byte to its last, so that slow readers too are bounded in number."""
-        if not self._places.acquire(blocking=False):
-            raise OverloadError(f"it is at its limit of {self.call_limit} calls at once; try again shortly")
+        self._take_place(caller)
         try:
             with self._metrics.calls_in_flight.track_inprogress():
                 yield
         finally:
-            self._places.release()
+            with self._admitting:
+                self._admitted -= 1
 
     def run(self, work: Callable[[], Result]) -> Result:
         """Do the current call's work in its turn."""
@@ -55,6 +58,19 @@ class Workers:
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _take_place(self, caller: str) -> None:
+        """Places in the queue are kept for those who were refused earlier. A worker is not: they may never return."""
+        with self._admitting:
+            now = time.monotonic()
+            if (
+                self._admitted >= self._count
+                and self._admitted + self._line.count_ahead(caller, now) >= self.call_limit
+            ):
+                self._line.join(caller, now)
+                raise OverloadError(f"the server is full: it takes {self.call_limit} calls at once")
+            self._line.leave(caller)
+            self._admitted += 1
 
     def _submit(self, work: Callable[[], Result]) -> Future[Result]:
         def start() -> Result:
