@@ -16,7 +16,7 @@ public class Headsmith : ModuleRules
 		string LibraryPath = Path.Combine(Folder, Library);
 		if (!File.Exists(LibraryPath))
 		{
-			throw new BuildException("{0} is missing: build the core first, as the plugin's README says", LibraryPath);
+			throw new FileNotFoundException($"{LibraryPath} is missing: build the core first, as the plugin's README says");
 		}
 
 		if (bWindows)

@@ -44,7 +44,7 @@ TArray<headsmith_control> ListControls(const FHeadsmithRequest& Request, FUtf8Te
 	};
 	for (const TPair<FString, FColor>& Color : Request.Colors)
 	{
-		const FString Hex = TEXT("#") + Color.Value.ToHex().Left(6);
+		const FString Hex = FString::Printf(TEXT("#%02x%02x%02x"), Color.Value.R, Color.Value.G, Color.Value.B);
 		Controls.Add(headsmith_control{Texts.Add(Color.Key.ToLower()), Texts.Add(Hex)});
 	}
 	for (const TPair<FString, float>& Slider : Request.Sliders)

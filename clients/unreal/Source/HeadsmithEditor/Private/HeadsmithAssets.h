@@ -14,7 +14,7 @@ namespace HeadsmithAssets
 template <typename T>
 T* Find(const FString& Folder, const FString& Name)
 {
-	return LoadObject<T>(nullptr, *(Folder / Name + TEXT(".") + Name), nullptr, LOAD_NoWarn | LOAD_Quiet);
+	return LoadObject<T>(nullptr, *(Folder / Name + TEXT(".") + Name), /*Filename*/ {}, LOAD_NoWarn | LOAD_Quiet);
 }
 
 template <typename T>

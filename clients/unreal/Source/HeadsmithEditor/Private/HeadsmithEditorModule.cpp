@@ -45,7 +45,7 @@ private:
 	static TOptional<FHeadsmithOutcome> DownloadWithDialog(const FHeadsmithRequest& Request)
 	{
 		FScopedSlowTask Dialog(1.f, LOCTEXT("Downloading", "Making and downloading the head"));
-		Dialog.MakeDialog(/*bShowCancelButton*/ true);
+		Dialog.MakeDialog(/*bShowCancelButton*/ true, /*bAllowInPIE*/ true);
 		FHeadsmithDownload Download(Request);
 		TOptional<FHeadsmithOutcome> Outcome;
 		float Shown = 0.f;

@@ -52,7 +52,8 @@ USkeletalMesh* ImportFinestLod(const FString& File, const FString& Folder, const
 /** Moves the first head's skeleton to where later heads find it, so that one animation drives them all. */
 void ShareSkeleton(USkeleton* Skeleton, const FString& Folder)
 {
-	const TArray<FAssetRenameData> Renames = {FAssetRenameData(Skeleton, Folder, SharedSkeletonAsset)};
+	// A bare pointer would also suit the constructor that takes two paths and a bool.
+	const TArray<FAssetRenameData> Renames = {FAssetRenameData(Skeleton, Folder, FString(SharedSkeletonAsset))};
 	FAssetToolsModule::GetModule().Get().RenameAssets(Renames);
 }
 
@@ -60,7 +61,8 @@ FString AddCoarserLods(USkeletalMesh* Mesh, const TArray<FString>& Files)
 {
 	for (int32 Lod = 1; Lod < Files.Num(); ++Lod)
 	{
-		const TStrongObjectPtr<UInterchangeSourceData> Source(UInterchangeManager::CreateSourceData(Files[Lod]));
+		const TStrongObjectPtr<UInterchangeSourceData> Source(NewObject<UInterchangeSourceData>());
+		Source->SetFilename(Files[Lod]);
 		const TFuture<bool> Added = UInterchangeMeshUtilities::ImportCustomLod(Mesh, Lod, Source.Get(), /*bAsync*/ false);
 		// Waiting on the game thread for a future that is not set would hang the editor.
 		if (!Added.IsReady() || !Added.Get() || !Mesh->GetLODInfo(Lod))

@@ -8,6 +8,7 @@
 #include "Materials/MaterialExpressionScalarParameter.h"
 #include "Materials/MaterialExpressionTextureSampleParameter2D.h"
 #include "Materials/MaterialInstanceConstant.h"
+#include "Misc/EngineVersionComparison.h"
 
 /** A texture parameter of the parent material, and how its textures are stored. */
 struct FHeadsmithMapKind
@@ -100,6 +101,16 @@ UMaterialExpression* AddScaled(
 	return Product;
 }
 
+void EnableUsage(UMaterial* Material, EMaterialUsage Usage)
+{
+#if UE_VERSION_OLDER_THAN(5, 8, 0)
+	bool bNeedsRecompile = false;
+	FMaterialEditing::SetMaterialUsage(Material, Usage, bNeedsRecompile);
+#else
+	FMaterialEditing::SetBaseMaterialUsage(Material, Usage, true);
+#endif
+}
+
 UMaterial* BuildParent(const FString& Folder)
 {
 	UMaterial* Material = HeadsmithAssets::Create<UMaterial>(Folder, ParentMaterialAsset);
@@ -117,9 +128,8 @@ UMaterial* BuildParent(const FString& Folder)
 
 	// For the instances that blend: the default mode has no highlight, which is all that a tear line shows.
 	Material->TranslucencyLightingMode = TLM_SurfacePerPixelLighting;
-	bool bNeedsRecompile = false;
-	FMaterialEditing::SetMaterialUsage(Material, MATUSAGE_SkeletalMesh, bNeedsRecompile);
-	FMaterialEditing::SetMaterialUsage(Material, MATUSAGE_MorphTargets, bNeedsRecompile);
+	EnableUsage(Material, MATUSAGE_SkeletalMesh);
+	EnableUsage(Material, MATUSAGE_MorphTargets);
 	FMaterialEditing::LayoutMaterialExpressions(Material);
 	FMaterialEditing::RecompileMaterial(Material);
 	return Material;
