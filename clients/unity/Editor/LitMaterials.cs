@@ -91,6 +91,8 @@ namespace Headsmith.Editing
             material.SetTexture("_OcclusionMap", mask);
             material.SetFloat("_Glossiness", source.Smoothness);
             material.SetFloat("_Mode", source.Blended ? fadeMode : 0);
+            // Or the inspector, on validating, would move it there and log that it had.
+            material.renderQueue = (int)(source.Blended ? RenderQueue.Transparent : RenderQueue.Geometry);
             return material;
         }
 
