@@ -35,6 +35,10 @@ def export_dialog(session: Session, shelf: Shelf) -> ui.dialog:
         heading(name)
         return ui.toggle(options, value=value).props("no-caps unelevated")
 
+    def download(name: str, content: bytes) -> None:
+        ui.download.from_url(shelf.put(name, content), name)
+        dialog.close()
+
     async def export() -> None:
         options = Options.parse(
             engine=engine.value,
@@ -44,16 +48,16 @@ def export_dialog(session: Session, shelf: Shelf) -> ui.dialog:
             extras=[name for name, box in extras.items() if box.value],
         )
         button.props["loading"] = True
-        with session.telling():
-            head = await lane.generate(session.recipe, options)
-            name = f"head-{head.recipe.seed}"
-            ui.download.from_url(shelf.put(f"{name}.zip", zip_head(head, name)), f"{name}.zip")
-            dialog.close()
-        button.props["loading"] = False
+        try:
+            with session.telling():
+                head = await lane.generate(session.recipe, options)
+                name = f"head-{head.recipe.seed}"
+                download(f"{name}.zip", zip_head(head, name))
+        finally:
+            button.props["loading"] = False
 
     def save_recipe() -> None:
-        ui.download.from_url(shelf.put(RECIPE_FILE, session.recipe.to_json().encode()), RECIPE_FILE)
-        dialog.close()
+        download(RECIPE_FILE, session.recipe.to_json().encode())
 
     with ui.dialog() as dialog, ui.card().classes("export").props("flat"):
         engine = choice("Engine", ENGINES, defaults.engine)

@@ -14,7 +14,7 @@ from headsmith.core.recipe import Recipe
 from headsmith.studio.draft import Draft, with_share
 from headsmith.studio.expressions import EXPRESSIONS
 from headsmith.studio.session import Session
-from headsmith.studio.widgets import color_row, file_button, heading, icon_button, slider_row, title
+from headsmith.studio.widgets import SLIM_SLIDER, color_row, file_button, heading, icon_button, slider_row, title
 
 # A feature goes under the first heading that has a word of its name, or else under "Head".
 FEATURE_GROUPS = {
@@ -155,9 +155,7 @@ def _expression(session: Session) -> None:
     expression = ui.toggle(list(EXPRESSIONS), value="Neutral", on_change=pose).props("no-caps unelevated")
     with ui.element().classes("control pinned"):
         ui.label("Strength").classes("name")
-        strength = ui.slider(min=0, max=1, step=0.01, value=1, on_change=pose).props(
-            "dense thumb-size=14px track-size=3px"
-        )
+        strength = ui.slider(min=0, max=1, step=0.01, value=1, on_change=pose).props(SLIM_SLIDER)
     heading("Single shapes")
     shapes = ui.select([], label="Add ARKit shapes", multiple=True, with_input=True, value=[], on_change=pose)
     shapes.props("dense outlined use-chips options-dense")

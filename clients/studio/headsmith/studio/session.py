@@ -27,6 +27,7 @@ FULL = Options(size=2048, lods=(0,))
 IDLE_SECONDS = 1.0
 RETRY_SECONDS = 2.0
 SETTLE_SECONDS = 3.0
+NOTICE_MILLISECONDS = 10_000
 STORAGE_KEY = "headsmith-draft"
 BROWSER_SECONDS = 60.0
 # The fields of a recipe that make no difference to each stage's preview.
@@ -104,7 +105,7 @@ class Session:
             yield
         except HeadsmithError as error:
             with self._client:
-                ui.notify(str(error), type="negative", multi_line=True, close_button=True, timeout=10_000)
+                ui.notify(str(error), type="negative", multi_line=True, close_button=True, timeout=NOTICE_MILLISECONDS)
 
     def _refresh(self) -> None:
         self.recipe, self._refined = self.draft.recipe(self.manifest), False

@@ -5,6 +5,7 @@ from functools import partial
 
 from nicegui import ui
 
+from headsmith.core.file_names import GLB_FILE
 from headsmith.export.preview import GEOMETRY_FILE
 from headsmith.orchestrator.source import Head, Preview
 from headsmith.studio.shelf import Shelf
@@ -40,9 +41,9 @@ class Viewer:
         files = result.files
         maps = {name: self._shelf.put(f"{name}.png", files[f"{name}.png"]) for name in MAPS if f"{name}.png" in files}
         if isinstance(result, Head):
-            self.canvas.run_method("showMesh", edit, stage, self._shelf.put("head.glb", files["head.glb"]))
+            self.canvas.run_method("showMesh", edit, stage, self._shelf.put(GLB_FILE, files[GLB_FILE]))
         elif on_head and result.stage == "geometry":
-            self.canvas.run_method("showMesh", edit, result.stage, self._shelf.put("head.glb", files[GEOMETRY_FILE]))
+            self.canvas.run_method("showMesh", edit, result.stage, self._shelf.put(GLB_FILE, files[GEOMETRY_FILE]))
         elif on_head:
             slots = {slot: maps[name] for name, slot in SLOTS.items() if name in maps}
             self.canvas.run_method("showMaps", edit, result.stage, slots)
@@ -53,7 +54,7 @@ class Viewer:
 
     async def photograph(self, head: Head, onto: ui.element) -> None:
         """Draw another head on a small canvas. Waiting for it keeps a slow browser from falling behind."""
-        address = self._shelf.put("head.glb", head.files["head.glb"])
+        address = self._shelf.put(GLB_FILE, head.files[GLB_FILE])
         with suppress(TimeoutError):
             await self.canvas.run_method("photograph", address, onto.id, timeout=PHOTOGRAPH_SECONDS)
 

@@ -14,6 +14,7 @@ from headsmith.studio.draft import Draft, Key
 from headsmith.studio.session import Session
 
 DRAG_SECONDS = 0.2
+SLIM_SLIDER = "dense thumb-size=14px track-size=3px"
 
 
 def title(name: str) -> str:
@@ -73,9 +74,7 @@ def slider_row(
     name = name.replace("_", " ") or title(key[-1])
     with ui.element().classes("control") as row:
         label = ui.label(name).classes("name")
-        slider = ui.slider(min=span[0], max=span[1], step=step, value=span[0]).props(
-            "dense thumb-size=14px track-size=3px"
-        )
+        slider = ui.slider(min=span[0], max=span[1], step=step, value=span[0]).props(SLIM_SLIDER)
         amount = ui.label().classes("amount")
         _release_button(session, key, row, name)
     row.props["data-control"] = slider.props["aria-label"] = name
