@@ -38,9 +38,13 @@ def detail(albedo: np.ndarray, relative: bool) -> np.ndarray:
     return np.asarray((grey - blurred) * (128 / np.maximum(blurred, 1) if relative else 1))
 
 
-def detail_ssim(first: np.ndarray, second: np.ndarray, where: np.ndarray, relative: bool) -> float:
+def detail_ssim(first: np.ndarray, second: np.ndarray, where: np.ndarray, relative: bool = False) -> float:
     _, image = structural_similarity(detail(first, relative), detail(second, relative), data_range=255, full=True)
     return float(image[where].mean())
+
+
+def bare_skin(regions: np.ndarray) -> np.ndarray:
+    return np.asarray(cv2.erode(region_masks(regions)["skin"], np.ones((9, 9), np.uint8)) == 255)
 
 
 def color_error(levels: np.ndarray, color: str) -> float:
@@ -66,7 +70,7 @@ def main() -> None:
         coverage = region_masks(maps.regions)
         cores = {name: mask >= round(CORE_SHARE * int(mask.max())) for name, mask in coverage.items()}
         cores["skin"] &= probe
-        bare = cv2.erode(coverage["skin"], np.ones((9, 9), np.uint8)) == 255
+        bare = bare_skin(maps.regions)
 
         def recolor(
             colors: dict[str, str], albedo: np.ndarray = maps.albedo, at: np.ndarray = maps.regions

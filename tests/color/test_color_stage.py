@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from skimage.color import deltaE_ciede2000, rgb2lab
 
-from benchmarks.color_control import TARGETS, detail_ssim
+from benchmarks.color_control import TARGETS, bare_skin, detail_ssim
+from headsmith.color.curves import detail_gain, tone_curve
 from headsmith.color.medians import COLOR_REGIONS, guess_regions, region_masks, region_medians
 from headsmith.color.stage import ColorService
-from headsmith.color.transform import tone_curve
 from headsmith.core.errors import InputError, PackError
-from headsmith.core.palette import to_hex, to_levels
+from headsmith.core.palette import LUMA, to_hex, to_levels
 from headsmith.core.stages import Recoloring
 
 SIZE = 512
@@ -41,8 +41,33 @@ def test_medians_are_exact_and_detail_survives(service, job, skin):
     result = service.recolor(replace(job, colors=colors))
     medians = region_medians(result, job.regions, service.masks)
     assert max(difference(medians[name], color) for name, color in colors.items()) < 1
-    bare = cv2.erode(region_masks(job.regions)["skin"], np.ones((7, 7), np.uint8)) == 255
-    assert detail_ssim(job.albedo, result, bare, relative=True) >= 0.95
+    assert detail_ssim(job.albedo, result, bare_skin(job.regions)) >= 0.95
+
+
+@pytest.mark.parametrize(("start", "end"), [("porcelain", "ebony"), ("ebony", "porcelain")])
+def test_detail_survives_between_the_extreme_tones(pack, pipeline, make_recipe, service, start, end):
+    maps = pipeline.rendermap.render(make_recipe(age=70, skin=start), np.zeros((128, 128, 3), np.float32), 1024)
+    job = Recoloring(pack.digest, maps.albedo, maps.regions, {"skin": TARGETS[end]})
+    paint = np.full((1, 1, 4), (*to_levels(TARGETS[end]), 255), np.uint8)
+    bare = bare_skin(job.regions)
+    for result in (service.recolor(job), service.recolor(replace(job, colors={}, color_map=paint))):
+        assert detail_ssim(job.albedo, result, bare) >= 0.95
+        assert np.isin(result[bare], (0, 255)).mean() < 0.005
+
+
+@given(source=levels, target=levels, grain=st.floats(0.3, 40))
+def test_detail_is_moved_toward_its_old_depth_and_never_past_it(source, target, grain):
+    slope = (tone_curve(source + 0.5, source, target) - tone_curve(source - 0.5, source, target)) @ LUMA
+    kept = slope + detail_gain(source, target, grain) @ LUMA
+    assert min(slope, 1) - 1e-9 <= kept <= max(slope, 1) + 1e-9
+
+
+def test_a_strong_lip_colour_fades_toward_the_border(service, job):
+    darkening = (job.albedo.astype(int) - service.recolor(replace(job, colors={"lips": "#602028"})))[..., 1]
+    masks = region_masks(job.regions)
+    from_skin = cv2.distanceTransform((masks["skin"] < 128).astype(np.uint8), cv2.DIST_L2, 3)
+    border, middle = ((masks["lips"] > 240) & (from_skin > near) & (from_skin <= near + 3) for near in (0, 7))
+    assert darkening[border].mean() < 0.9 * darkening[middle].mean()
 
 
 @settings(max_examples=12)

@@ -19,15 +19,19 @@ SKIN_LATTICE = 512
 """Skin and hair cover so much that they are sampled on a lattice of at most this many rows."""
 BROW_CONTRAST = (0.2, 0.5)
 """Within the pack's brow mask, a texel goes from skin to hair as it differs from the skin by these shares."""
+BAND_TEXELS = 2**17
+"""How many texels are worked on at once, so that they stay in the processor's cache."""
 
 Texels = tuple[Int[np.ndarray, " N"], Int[np.ndarray, " N"]]
+Window = tuple[slice, slice]
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """An albedo's layers: how much of each texel they cover, where they are purest, and their medians there."""
+    """An albedo's layers: where they lie, where they are purest, and their medians there."""
 
-    coverage: dict[str, UInt8[np.ndarray, "H W"]]
+    windows: dict[str, list[Window]]
+    """Parts of bands, which together hold all of a region."""
     cores: dict[str, Texels]
     medians: dict[str, Float[np.ndarray, " 3"]]
     """sRGB levels. A layer that covers nothing is left out."""
@@ -39,16 +43,27 @@ class Survey:
         regions: UInt8[np.ndarray, "H W 4"],
         probe: UInt8[np.ndarray, "M M"],
     ) -> Self:
-        coverage = region_masks(regions)
-        cores = {name: _core(coverage[name]) for name in COLOR_REGIONS[1:]}
-        step = max(1, len(albedo) // SKIN_LATTICE)
-        skin, kept = (np.ascontiguousarray(coverage[name][::step, ::step]) for name in ("skin", "kept"))
+        size = len(albedo)
+        rows = BAND_TEXELS // size
+        bands = [slice(top, min(top + rows, size)) for top in range(0, size, rows)]
+        peaks = region_masks(np.array([regions[band].max(axis=0) for band in bands]))
+        windows, cores = {"skin": [(band, slice(0, size)) for band in bands]}, {}
+        for channel, name in enumerate(COLOR_REGIONS[1:]):
+            windows[name] = _windows(bands, peaks[name])
+            if windows[name]:
+                cores[name] = _core(regions[..., channel], windows[name], int(peaks[name].max()))
+
+        step = max(1, size // SKIN_LATTICE)
+        # One word a texel, which is copied several times faster than four bytes.
+        words = np.ascontiguousarray(regions).view(np.uint32)[::step, ::step]
+        lattice = region_masks(words.copy().view(np.uint8))
+        skin = lattice["skin"]
         probed = skin * (cv2.resize(probe, skin.shape, interpolation=cv2.INTER_NEAREST) > 127)
-        for name, mask in (("skin", probed if probed.any() else skin), ("kept", kept)):
-            rows, columns = _core(mask)
-            cores[name] = rows * step, columns * step
-        cores = {name: core for name, core in cores.items() if len(core[0])}
-        return cls(coverage, cores, {name: _median(albedo[core]) for name, core in cores.items()})
+        for name, mask in (("skin", probed if probed.any() else skin), ("kept", lattice["kept"])):
+            if mask.any():
+                down, across = _core(mask, [(slice(0, len(mask)),) * 2], int(mask.max()))
+                cores[name] = down * step, across * step
+        return cls(windows, cores, {name: _median(pick(albedo, core)) for name, core in cores.items()})
 
     def palette(self) -> Float32[np.ndarray, "5 3"]:
         """The median of each of `LAYERS`."""
@@ -85,12 +100,25 @@ def guess_regions(albedo: UInt8[np.ndarray, "H W 3"], masks: PackMasks) -> UInt8
     return cv2.merge([masks.lips, brows, masks.tongue, np.zeros_like(grey)])
 
 
-def _core(coverage: UInt8[np.ndarray, "H W"]) -> Texels:
-    left, top, width, height = cv2.boundingRect(coverage)
-    box = coverage[top : top + height, left : left + width]
-    found = np.flatnonzero(box >= int(CORE_SHARE * box.max(initial=0) + 0.5))
-    rows, columns = np.divmod(found[:: 1 + len(found) // MOST_SAMPLES], max(width, 1))
-    return rows + top, columns + left
+def pick(image: UInt8[np.ndarray, "H W C"], texels: Texels) -> UInt8[np.ndarray, "N C"]:
+    """`image[texels]`, several times faster."""
+    return np.asarray(image.reshape(-1, image.shape[2]).take(texels[0] * image.shape[1] + texels[1], axis=0))
+
+
+def _windows(bands: list[slice], peaks: UInt8[np.ndarray, "bands W"]) -> list[Window]:
+    """In each band that a region reaches, the columns from its first to its last."""
+    columns = [np.flatnonzero(row) for row in peaks]
+    return [(band, slice(int(at[0]), int(at[-1]) + 1)) for band, at in zip(bands, columns, strict=True) if len(at)]
+
+
+def _core(coverage: UInt8[np.ndarray, "H W"], windows: list[Window], peak: int) -> Texels:
+    found = []
+    for rows, columns in windows:
+        inside = coverage[rows, columns] >= round(CORE_SHARE * peak)
+        found.append(np.add(np.divmod(np.flatnonzero(inside), inside.shape[1]), [[rows.start], [columns.start]]))
+    texels = np.hstack(found)
+    down, across = texels[:, :: 1 + texels.shape[1] // MOST_SAMPLES]
+    return down, across
 
 
 def _median(levels: UInt8[np.ndarray, "N 3"]) -> Float[np.ndarray, " 3"]:

@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 from jaxtyping import Float32, UInt8
 
-from headsmith.color.medians import COLOR_REGIONS, Survey, guess_regions, region_masks, semantic_map
-from headsmith.color.transform import GRID, Canvas
+from headsmith.color.grid import GRID, to_grid
+from headsmith.color.lips import lip_fade
+from headsmith.color.medians import COLOR_REGIONS, Survey, guess_regions
+from headsmith.color.transform import Canvas
 from headsmith.core.document import quote
 from headsmith.core.errors import InputError, PackError
 from headsmith.core.inference import EmbeddedNetwork, Network
@@ -18,17 +20,14 @@ from headsmith.core.regions import PackMasks
 from headsmith.core.stages import Recoloring
 
 LARGEST_SIZE = 8192
-OPAQUE = 250
+SKIN_SHIFT_SIGMA_CELLS = 1.2
+"""G_CT works cell by cell, and would speckle the skin where it saw little of it in training."""
 
 
 class ColorService:
     def __init__(self, pack: Pack, network: Network | None = None) -> None:
         self._pack = pack
-        self._given_network = network
-
-    @cached_property
-    def _network(self) -> Network:
-        return self._given_network or EmbeddedNetwork(self._pack, "color")
+        self._network = network or EmbeddedNetwork(pack, "color")
 
     @cached_property
     def masks(self) -> PackMasks:
@@ -48,58 +47,34 @@ class ColorService:
         return Canvas(albedo, regions, Survey.of(albedo, regions, self.masks.probe), albedo.copy())
 
     def _recolor_regions(self, canvas: Canvas, colors: dict[str, str]) -> UInt8[np.ndarray, "H W 3"]:
-        targets = canvas.survey.palette()
-        wanted = [index for index, name in enumerate(COLOR_REGIONS) if name in colors and name in canvas.survey.cores]
-        for index in wanted:
-            targets[index] = to_levels(colors[COLOR_REGIONS[index]])
-        labels = _labels(canvas)
-        shift = self._shift(canvas, labels, targets[labels].astype(np.uint8))
-        for index in wanted:
-            canvas.recolor_region(COLOR_REGIONS[index], targets[index], shift * (labels == index)[..., None])
+        sources, targets, labels = canvas.survey.palette(), canvas.survey.palette(), canvas.overview.labels
+        for name in colors.keys() & canvas.survey.cores:
+            targets[COLOR_REGIONS.index(name)] = to_levels(colors[name])
+        shifts = self._shift(canvas, targets[labels])
+        for index in np.flatnonzero((targets != sources).any(axis=1)):
+            name, shift = COLOR_REGIONS[index], shifts * (labels == index)[..., None]
+            if name == "skin":
+                shift = cv2.GaussianBlur(shift, (0, 0), SKIN_SHIFT_SIGMA_CELLS)
+            elif name == "lips":
+                shift += lip_fade(canvas.overview, sources, targets)
+            canvas.recolor_region(name, targets[index], shift)
         return canvas.result
 
     def _paint(self, canvas: Canvas, color_map: UInt8[np.ndarray, "H W 4"]) -> UInt8[np.ndarray, "H W 3"]:
-        labels = _labels(canvas)
-        small = _to_grid(color_map)
-        own = canvas.survey.palette()[labels].astype(np.uint8)
-        shift = self._shift(canvas, labels, np.where(small[..., 3:] > 0, small[..., :3], own))
-        canvas.paint(color_map, shift)
-        # Where paint covers most of a region, its median is made exact too.
-        for index, name in enumerate(COLOR_REGIONS):
-            if (core := canvas.survey.cores.get(name)) is None:
-                continue
-            opaque = color_map[core][:, 3] >= OPAQUE
-            if opaque.mean() > 0.5:
-                error = np.median(canvas.result[core][opaque] - color_map[core][opaque, :3].astype(float), axis=0)
-                shift = shift - (error * (labels == index)[..., None]).astype(np.float32)
-        canvas.paint(color_map, shift)
+        small, own = to_grid(color_map), canvas.survey.palette()[canvas.overview.labels]
+        canvas.paint(color_map, self._shift(canvas, np.where(small[..., 3:] > 0, small[..., :3], own)))
         return canvas.result
 
-    def _shift(
-        self, canvas: Canvas, labels: np.ndarray, target_colors: UInt8[np.ndarray, "G G 3"]
-    ) -> Float32[np.ndarray, "G G 3"]:
+    def _shift(self, canvas: Canvas, target_colors: Float32[np.ndarray, "G G 3"]) -> Float32[np.ndarray, "G G 3"]:
         """Run the network on the albedo, with hair and ink taken out of it."""
-        palette = canvas.survey.palette()
-        source_colors = palette[labels]
-        bare = _to_grid(canvas.albedo) + source_colors - semantic_map(_to_grid(canvas.regions), palette)
-        inputs = {
-            "albedo": bare.clip(0, 255).astype(np.uint8),
-            "source_colors": source_colors.astype(np.uint8),
+        source_colors = canvas.survey.palette()[canvas.overview.labels]
+        images = {
+            "albedo": (source_colors + canvas.overview.variation).clip(0, 255),
+            "source_colors": source_colors,
             "target_colors": target_colors,
         }
-        return np.asarray(self._network.run({name: image[None] for name, image in inputs.items()})["shift"][0])
-
-
-def _to_grid(image: UInt8[np.ndarray, "H W C"]) -> UInt8[np.ndarray, "G G C"]:
-    """The mean of up to 16 texels in each cell."""
-    sampled = cv2.resize(image, (4 * GRID, 4 * GRID), interpolation=cv2.INTER_NEAREST_EXACT)
-    return cv2.resize(sampled, (GRID, GRID), interpolation=cv2.INTER_AREA)
-
-
-def _labels(canvas: Canvas) -> np.ndarray:
-    """The index in `COLOR_REGIONS` of the region that covers most of each cell."""
-    coverage = region_masks(_to_grid(canvas.regions))
-    return np.asarray(np.argmax([coverage[name] for name in COLOR_REGIONS], axis=0))
+        inputs = {name: image.astype(np.uint8)[None] for name, image in images.items()}
+        return np.asarray(self._network.run(inputs)["shift"][0])
 
 
 def _fit_color_map(color_map: UInt8[np.ndarray, "rows columns 4"], size: int) -> UInt8[np.ndarray, "H W 4"]:

@@ -7,6 +7,7 @@ import click
 
 from headsmith.cli import flags
 from headsmith.core.errors import InputError
+from headsmith.core.file_names import ALBEDO_FILE
 
 
 @click.command("recolor")
@@ -51,8 +52,8 @@ def command(
         colors = dict(draw_colors(source.manifest, recipe.cohort, recipe.skin_seed, skin)) | colors
     painted = None if albedo is None else repaint.read_albedo(albedo)
     image = painted
-    if image is None and (head / repaint.ALBEDO_FILE).is_file():
-        image = repaint.read_albedo(head / repaint.ALBEDO_FILE)
+    if image is None and (head / ALBEDO_FILE).is_file():
+        image = repaint.read_albedo(head / ALBEDO_FILE)
         painted = image if repaint.is_painted(source, recipe, image) else None
     if image is not None and click.get_current_context().get_parameter_source("size") == click.ParameterSource.DEFAULT:
         options = options.replace(size=repaint.nearest_size(image))

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import UInt8
 
 from headsmith.core.errors import InputError, OutputError
+from headsmith.core.file_names import ALBEDO_FILE
 from headsmith.core.images import decode_rgba, read_rgba
 from headsmith.core.maps import REGION_CHANNELS
 from headsmith.core.options import Options, Size
@@ -18,7 +19,6 @@ from headsmith.export.png import encode_png
 from headsmith.orchestrator.output import write_file, write_files
 from headsmith.orchestrator.source import Head, HeadSource
 
-ALBEDO_FILE = "albedo.png"
 UNPAINTED_LEVELS = 3
 """An albedo within this of what its recipe gives may only have come from another machine."""
 

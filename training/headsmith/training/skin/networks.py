@@ -10,7 +10,8 @@ from jaxtyping import Float32, Int64, UInt8
 from torch import Tensor, nn
 from torch.nn import functional
 
-from headsmith.color.transform import GRID, TOE_LEVELS
+from headsmith.color.curves import TOE_LEVELS
+from headsmith.color.grid import GRID
 from headsmith.core.palette import SKIN_SWATCHES, natural_skin
 from headsmith.training.skin.complexion import CHANNELS, MID_LEVEL, log_albedo
 from headsmith.training.skin.presets import Preset

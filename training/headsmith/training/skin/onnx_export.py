@@ -8,7 +8,7 @@ import torch
 from jaxtyping import Float32, UInt8
 from torch import Tensor, nn
 
-from headsmith.color.transform import GRID
+from headsmith.color.grid import GRID
 from headsmith.training.skin.networks import SHAPE_MAP_SIZE, ColorTransformer, Planes, RenderMapGenerator, to_images
 
 OPSET = 17

@@ -9,8 +9,9 @@ from jaxtyping import Float32, Int64
 from torch import Tensor, nn
 from torch.nn import functional
 
+from headsmith.color.curves import tone_curve
+from headsmith.color.grid import GRID
 from headsmith.color.medians import COLOR_REGIONS
-from headsmith.color.transform import GRID, tone_curve
 from headsmith.core.cohort import OLDEST_YEARS, YOUNGEST_YEARS
 from headsmith.core.palette import GREY_HAIR, HAIR_COLORS, TONGUE_COLORS, along, natural_skin
 from headsmith.core.regions import PackMasks
