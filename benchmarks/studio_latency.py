@@ -9,12 +9,17 @@ back. "Busy" edits come while the studio is still drawing variations; "idle" one
 import argparse
 import statistics
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
 
 from benchmarks.browser import Tab, chromium, studio
 
 WINDOW = 1280, 720
 SLIDERS = {"Age": "Person", "Nose width": "Face", "Freckles": "Skin"}
 BUSY_AFTER_SECONDS = 1.5
+# Each state of the studio has its own places on a slider, so that every press is an edit.
+OFFSETS = {"idle": 0.0, "busy": 0.1}
 RECORDER = """viewer => {
     const gl = viewer.querySelector("canvas").getContext("webgl2");
     addEventListener("mouseup", (event) => Object.assign(window, { released: event.timeStamp, pictures: [] }), true);
@@ -36,6 +41,25 @@ def measure(tab: Tab, slider: str, share: float) -> tuple[float, float]:
     return seconds[0], seconds[-1]
 
 
+def latencies(tab: Tab, slider: str, state: str, repeats: int) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """The seconds to each first picture, and to each finished head."""
+    tab.panel(SLIDERS[slider])
+    times = []
+    for repeat in range(repeats):
+        wait_until_idle(tab) if state == "idle" else time.sleep(BUSY_AFTER_SECONDS)
+        times.append(measure(tab, slider, OFFSETS[state] + (0.15, 0.75)[repeat % 2]))
+    first, finished = zip(*times, strict=True)
+    return first, finished
+
+
+@contextmanager
+def recording_tab(seed: int, quality: str = "") -> Iterator[Tab]:
+    with studio(f"--seed={seed}") as address, chromium(*WINDOW) as tab:
+        tab.open(f"{address}/?quality={quality}")
+        tab.viewer.evaluate(RECORDER)
+        yield tab
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--repeats", type=int, default=5)
@@ -43,20 +67,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=3)
     arguments = parser.parse_args()
 
-    with studio(f"--seed={arguments.seed}") as address, chromium(*WINDOW) as tab:
-        tab.open(f"{address}/?quality={arguments.quality or ''}")
-        tab.viewer.evaluate(RECORDER)
+    with recording_tab(arguments.seed, arguments.quality or "") as tab:
         print("| Slider | Studio | First picture, median | Slowest | Finished head, median |\n|" + " --- |" * 5)
-        for slider, panel in SLIDERS.items():
-            tab.panel(panel)
-            for state, offset in (("idle", 0.0), ("busy", 0.1)):
-                times = []
-                for repeat in range(arguments.repeats):
-                    wait_until_idle(tab) if state == "idle" else time.sleep(BUSY_AFTER_SECONDS)
-                    times.append(measure(tab, slider, offset + (0.15, 0.75)[repeat % 2]))
-                first, finished = zip(*times, strict=True)
-                figures = statistics.median(first), max(first), statistics.median(finished)
-                print(f"| {slider} | {state} |" + "".join(f" {each:.2f} s |" for each in figures), flush=True)
+        for slider, state in product(SLIDERS, OFFSETS):
+            first, finished = latencies(tab, slider, state, arguments.repeats)
+            figures = statistics.median(first), max(first), statistics.median(finished)
+            print(f"| {slider} | {state} |" + "".join(f" {each:.2f} s |" for each in figures), flush=True)
 
 
 if __name__ == "__main__":
