@@ -57,22 +57,22 @@ def command(
     open_sources: bool,
     pack: Path | None,
 ) -> None:
-    """Register a folder of meshes and their maps, for `headsmith train`."""
+    """Register a folder of meshes and their maps, for `headsmith train`. Run it again to resume."""
     from headsmith.core.pack import Pack
     from headsmith.orchestrator.output import visible_entries
     from headsmith.training.dataset.labels import labelled_scans
     from headsmith.training.dataset.open_sources import build_open_dataset
     from headsmith.training.dataset.scans import build_scan_dataset
-    from headsmith.training.dataset.store import staged_dataset
+    from headsmith.training.dataset.store import staged_dataset, wraps_folder
 
     if (held := visible_entries(output)) and not force:
         raise OutputError(f"{output} holds other work ({held[0]}): choose another folder, or give --force")
-    progress = terminal_progress()
+    progress, wraps = terminal_progress(), wraps_folder(output)
     if open_sources:
         if labels or pack or own_variation_only or keep_going or topology != "auto":
             raise InputError("--open-sources takes no other options than --size, -o and --force")
         with staged_dataset(output) as folder:
-            dataset = build_open_dataset(scans, folder, resolution=int(size), progress=progress)
+            dataset = build_open_dataset(scans, folder, resolution=int(size), wraps=wraps, progress=progress)
     else:
         labelled, lender = labelled_scans(scans, labels, progress.notice), Pack.open(pack)
         with staged_dataset(output) as folder:
@@ -84,6 +84,7 @@ def command(
                 topology=topology,
                 borrow_variation=not own_variation_only,
                 keep_going=keep_going,
+                wraps=wraps,
                 progress=progress,
             )
     textured = sum("albedo" in head.maps for head in dataset.heads)

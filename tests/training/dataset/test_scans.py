@@ -12,6 +12,7 @@ from headsmith.core.obj_file import encode_obj
 from headsmith.core.template import Template
 from headsmith.geometry.shape_fit import rigid_motion
 from headsmith.geometry.shape_model import ShapeModel
+from headsmith.training.dataset import wrapper
 from headsmith.training.dataset.store import Dataset
 from headsmith.training.shape import build_shape_model, untangle
 from tests.training.scans import Z_UP, resampled
@@ -117,6 +118,26 @@ def test_scans_of_any_topology_are_wrapped_and_a_bad_one_is_named(scans, templat
         assert np.linalg.norm(wrapped[tip] - wrapped[chin]) == pytest.approx(
             np.linalg.norm(truth[tip] - truth[chin]), abs=0.003
         )
+
+
+def test_a_stopped_run_wraps_only_what_is_new_or_changed(scans, template, heads, monkeypatch):
+    for name, vertices in zip("ab", heads, strict=False):
+        (scans / f"{name}.obj").write_bytes(encode_obj(template, vertices))
+        Image.new("RGB", (64, 64), (200, 150, 120)).save(scans / f"{name}_albedo.png")
+    trimesh.creation.box().export(scans / "c.obj")
+    assert run(["dataset", str(scans), "-o", str(scans.parent / "set"), "--size", "256", "--topology", "pack"]) == 1
+
+    (scans / "c.obj").write_bytes((scans / "a.obj").read_bytes())
+    (scans / "c_albedo.png").write_bytes((scans / "a_albedo.png").read_bytes())
+    Image.new("RGB", (64, 64), (90, 60, 40)).save(scans / "b_albedo.png")
+    (scans / "labels.csv").write_text("name,age\na,30\nb,40\nc,50")
+    wrapped, register_file = [], wrapper.register_file
+    monkeypatch.setattr(wrapper, "register_file", lambda *given: wrapped.append(given[1].name) or register_file(*given))
+    dataset = make(scans, "--topology", "pack")
+    assert wrapped == ["b.obj"]
+    assert [(head.age, head.texture_pixels) for head in dataset.heads] == [(30, 64), (40, 64), (50, 64)]
+    assert [dataset.image(head, "albedo")[128, 128, 0] for head in dataset.heads] == [200, 90, 200]
+    assert sorted(path.name for path in scans.parent.iterdir()) == ["scans", "set"]
 
 
 def test_a_data_set_of_another_version_is_refused(tmp_path):

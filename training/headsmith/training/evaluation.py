@@ -10,7 +10,7 @@ from jaxtyping import Float
 
 from headsmith.core.controls import Controls
 from headsmith.core.errors import InputError
-from headsmith.core.mesh_files import MESH_SUFFIXES, mesh_files, read_mesh
+from headsmith.core.mesh_files import read_mesh
 from headsmith.core.pack import Pack
 from headsmith.core.recipe import RECIPE_FILE, Recipe
 from headsmith.core.resolve import resolve
@@ -18,6 +18,7 @@ from headsmith.core.streams import derive_seed
 from headsmith.core.template import Template
 from headsmith.geometry.shape_fit import rigid_motion
 from headsmith.geometry.shape_model import MM_PER_METRE, ShapeModel
+from headsmith.training.dataset.labels import required_meshes
 from headsmith.training.dataset.scans import Progress
 from headsmith.training.dataset.store import INDEX_FILE, Dataset
 from headsmith.training.metrics import Metrics, evaluate, normalized
@@ -99,8 +100,7 @@ def in_one_topology(generated: Path, real: Path) -> tuple[Heads, Heads] | None:
 def _meshes(folder: Path) -> list[Path]:
     """A generated head's folder counts once, whatever LODs and formats it holds."""
     heads = {
-        mesh.parent if (mesh.parent / RECIPE_FILE).exists() else mesh: mesh for mesh in reversed(mesh_files(folder))
+        mesh.parent if (mesh.parent / RECIPE_FILE).exists() else mesh: mesh
+        for mesh in reversed(required_meshes(folder))
     }
-    if not heads:
-        raise InputError(f"{folder} holds no meshes: they must end in {', '.join(MESH_SUFFIXES)}")
     return sorted(heads.values())

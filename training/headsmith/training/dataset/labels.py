@@ -71,14 +71,18 @@ def _spelling(name: str) -> str:
     return spelling.read_name(unicodedata.normalize("NFC", name).replace("\\", "/"))
 
 
+def required_meshes(folder: Path) -> list[Path]:
+    if not (meshes := mesh_files(folder)):
+        raise InputError(f"{folder} holds no meshes: they must end in {', '.join(MESH_SUFFIXES)}")
+    return meshes
+
+
 def labelled_scans(folder: Path, labels_file: Path | None, notice: Callable[[str], None]) -> list[LabelledScan]:
     """The meshes that the labels name, or all of them if there are no labels, in the order of their paths.
 
     A name is only ever compared with the meshes that are in the folder, and never opened as a path.
     """
-    meshes = mesh_files(folder)
-    if not meshes:
-        raise InputError(f"{folder} holds no meshes: they must end in {', '.join(MESH_SUFFIXES)}")
+    meshes = required_meshes(folder)
     names = {mesh: mesh.relative_to(folder).with_suffix("").as_posix() for mesh in meshes}
     labels_file = labels_file or next((path for path in folder.iterdir() if path.name.lower() == LABELS_FILE), None)
     if labels_file is None:

@@ -9,8 +9,9 @@ from headsmith.core.errors import InputError
 from headsmith.core.resolve import MIXED
 from headsmith.training.dataset.labels import LABELS_FILE, labelled_scans, read_labels
 from headsmith.training.dataset.makehuman_heads import makehuman_head
-from headsmith.training.dataset.scans import SILENT, Progress, wrapped_head
+from headsmith.training.dataset.scans import SILENT, Progress
 from headsmith.training.dataset.store import Dataset, DatasetIndex, HeadRecord, write_head, write_index
+from headsmith.training.dataset.wrapper import Wrapper
 from headsmith.training.registration.textures import AtlasBaker
 from headsmith.training.shape.ict import IctModel, makehuman_prior, register_ict
 from headsmith.training.shape.open_model import POPULATION_ARRAYS
@@ -33,6 +34,7 @@ def build_open_dataset(
     folder: Path,
     *,
     resolution: int,
+    wraps: Path | None = None,
     progress: Progress = SILENT,
 ) -> Dataset:
     """It needs no pack: the template comes from `hm08`, and ICT is the prior with which VALID is wrapped."""
@@ -44,12 +46,13 @@ def build_open_dataset(
     template, head = build_template(), Hm08Head()
     population = register_ict(IctModel.read(sources / ICT_FILE), template, head)
     spread = np.concatenate([population.spread, MAKEHUMAN_SPREAD * makehuman_prior(template, head).spread])
-    prior, baker = replace(population, spread=spread), AtlasBaker(template, resolution)
+    baker = AtlasBaker(template, resolution)
+    wrapper = Wrapper(replace(population, spread=spread), baker, wraps)
 
     records: list[HeadRecord] = []
     for number in progress.steps(len(valid), "Wrapping VALID"):
         scan = replace(valid[number], record=_by_cohort(valid[number].record, "valid"))
-        records.append(write_head(folder, len(records), wrapped_head(scan, prior, baker)))
+        records.append(write_head(folder, len(records), wrapper.head(scan)))
     for number in progress.steps(len(skins), "Baking MakeHuman's skins"):
         skin = makehuman_head(_by_cohort(skins[number], "makehuman"), sources / SKINS_FOLDER, head, baker)
         records.append(write_head(folder, len(records), skin))

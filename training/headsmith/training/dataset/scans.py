@@ -16,8 +16,8 @@ from headsmith.geometry.shape_model import ShapeBasis
 from headsmith.training.dataset.labels import LabelledScan
 from headsmith.training.dataset.store import Dataset, DatasetIndex, RegisteredHead, write_head, write_index
 from headsmith.training.dataset.topology import SharedTopology, same_layout, share_topology
+from headsmith.training.dataset.wrapper import Wrapper
 from headsmith.training.registration.prior import Prior, exposed
-from headsmith.training.registration.register import register_file
 from headsmith.training.registration.textures import AtlasBaker, texture_pixels
 from headsmith.training.shape.own_model import BORROWED_ARRAYS
 
@@ -38,12 +38,6 @@ class Progress:
 SILENT = Progress()
 
 
-def wrapped_head(labelled: LabelledScan, prior: Prior, baker: AtlasBaker) -> RegisteredHead:
-    scan, registration = register_file(prior, labelled.mesh)
-    record = labelled.record.replace(texture_pixels=texture_pixels(scan))
-    return RegisteredHead(record, registration.vertices, registration.found, baker.from_scan(scan, registration))
-
-
 def build_scan_dataset(
     scans: Sequence[LabelledScan],
     folder: Path,
@@ -53,9 +47,13 @@ def build_scan_dataset(
     topology: Topology = "auto",
     borrow_variation: bool = True,
     keep_going: bool = False,
+    wraps: Path | None = None,
     progress: Progress = SILENT,
 ) -> Dataset:
-    """Register scans with a pack's template and shape model. With `keep_going`, unusable meshes are left out."""
+    """Register scans with a pack's template and shape model. With `keep_going`, unusable meshes are left out.
+
+    `wraps` is a folder in which finished wraps are kept and looked for.
+    """
     _check_count(len(scans))
     basis, template = ShapeBasis.load(pack), Template.load(pack)
     prior = Prior.of(template, basis)
@@ -67,7 +65,7 @@ def build_scan_dataset(
         shared = None
         progress.notice(f"each scan is wrapped with the pack's topology, since {error}")
     if shared is None:
-        heads = _wrapped_heads(scans, prior, AtlasBaker(template, resolution), keep_going, progress)
+        heads = _wrapped_heads(scans, Wrapper(prior, AtlasBaker(template, resolution), wraps), keep_going, progress)
     else:
         progress.notice(f"the scans share one topology, which is kept: {len(shared.template.vertices)} vertices")
         heads = _own_heads(scans, shared, AtlasBaker(shared.template, resolution), progress)
@@ -104,11 +102,11 @@ def _shared_topology(scans: Sequence[LabelledScan], prior: Prior) -> SharedTopol
 
 
 def _wrapped_heads(
-    scans: Sequence[LabelledScan], prior: Prior, baker: AtlasBaker, keep_going: bool, progress: Progress
+    scans: Sequence[LabelledScan], wrapper: Wrapper, keep_going: bool, progress: Progress
 ) -> Iterator[RegisteredHead]:
     for number in progress.steps(len(scans), "Wrapping"):
         try:
-            yield wrapped_head(scans[number], prior, baker)
+            yield wrapper.head(scans[number])
         except InputError as error:
             if not keep_going:
                 raise
@@ -136,9 +134,8 @@ def _for_ancestries(basis: ShapeBasis, theirs: Sequence[str], ours: Sequence[str
     cohorts[:FIRST_ANCESTRY] = basis.cohorts[:FIRST_ANCESTRY]
     for number, name in enumerate(ours):
         if name in theirs:
-            cohorts[FIRST_ANCESTRY + number :: len(ours)] = basis.cohorts[
-                FIRST_ANCESTRY + theirs.index(name) :: len(theirs)
-            ]
+            lent = basis.cohorts[FIRST_ANCESTRY + theirs.index(name) :: len(theirs)]
+            cohorts[FIRST_ANCESTRY + number :: len(ours)] = lent
     return replace(basis, cohorts=cohorts)
 
 

@@ -148,6 +148,12 @@ def write_index(folder: Path, index: DatasetIndex, template: Template, **arrays:
     return Dataset(folder, index)
 
 
+def wraps_folder(folder: Path) -> Path:
+    """Where finished wraps wait, through any interruption, until the data set in `folder` is whole."""
+    folder = folder.resolve()
+    return folder.with_name(f".{folder.name}.wraps")
+
+
 @contextmanager
 def staged_dataset(folder: Path) -> Iterator[Path]:
     """A hidden folder to build in. Once whole, it replaces any data set in `folder`, and leaves other files alone."""
@@ -166,6 +172,7 @@ def staged_dataset(folder: Path) -> Iterator[Path]:
             shutil.copy(staged / INDEX_FILE, folder)
         else:
             staged.rename(folder)
+        shutil.rmtree(wraps_folder(folder), ignore_errors=True)
     except OSError as error:
         raise OutputError(f"cannot write {folder}: {error.strerror or error}") from None
     finally:
