@@ -22,6 +22,7 @@ BROW_REACH_METRES = 0.008
 BROW_DARKEST_SHARE = 0.1
 BROW_CONTRAST = 0.8
 """Where the darkest of the brow is lighter than this share of the skin, the scan has no brows to read."""
+REGION_CORE_SHARE = 0.75
 
 
 def nearest_shape(
@@ -52,7 +53,7 @@ def measure_colors(maps: Maps, baker: AtlasBaker) -> dict[str, str]:
         return {}
     template, albedo, valid = baker.template, maps["albedo"], maps["validity"] > 0
     areas = {
-        name: valid & (baker.raster.bake(template.regions[region]) > 0.75)
+        name: valid & (baker.raster.bake(template.regions[region]) > REGION_CORE_SHARE)
         for name, region in (("skin", "forehead_cheeks"), ("lips", "lips"))
     }
     marks = [vertex for name, vertex in template.landmarks.items() if name.startswith(("brow_inner", "brow_middle"))]

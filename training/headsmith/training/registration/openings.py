@@ -32,6 +32,8 @@ STEP_COST = 0.04
 CREASE_METRES = 0.0016
 LEAST_CREASE_METRES = 0.0005
 CAMERA_METRES = 0.2
+DEEP_VALLEY_GAIN = 3
+"""Makes the line prefer a deep gap between the lips to any crease beside it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,9 @@ def _mouth_line(surface: Surface, seam: Float[np.ndarray, "N 3"]) -> Float[np.nd
     flanks = np.pad(depths, ((0, 0), (reach, reach)), mode="edge")
     valleys = (flanks[:, : -2 * reach] + flanks[:, 2 * reach :]) / 2 - depths
     valleys[:, :reach] = valleys[:, -reach:] = 0
-    rows = _strongest_path(np.sqrt(valleys.clip(0, CREASE_METRES) / CREASE_METRES) + 3 * valleys / SOCKET_DEPTH_METRES)
+    rows = _strongest_path(
+        np.sqrt(valleys.clip(0, CREASE_METRES) / CREASE_METRES) + DEEP_VALLEY_GAIN * valleys / SOCKET_DEPTH_METRES
+    )
     strength = ndimage.median_filter(valleys[np.arange(len(xs)), rows], 3)
     runs, _ = ndimage.label(strength > LEAST_CREASE_METRES)
     run = np.flatnonzero((runs == runs[len(xs) // 2]) & (runs > 0))

@@ -29,6 +29,9 @@ FAR_METRES = 0.012
 CONVINCING_METRES = 0.0038
 HOPELESS_METRES = 0.0055
 """Heads score 2 to 4.5 mm; an egg scores 5.7, and a body without its head 8."""
+SPAN_SAMPLES = 2000
+SPAN_QUANTILE = 0.99
+LEAST_SAMPLES = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +77,8 @@ def pose_from_points(source: Float[np.ndarray, "N 3"], target: Float[np.ndarray,
 
 def find_pose(mesh: Surface, face: Float[np.ndarray, "N 3"], face_normals: Float[np.ndarray, "N 3"]) -> Pose | None:
     """The best place, if any, for a face given as points in shuffled order. Common units are tried first."""
-    spread = mesh.points(mesh.sample(2000))
-    span = 2 * float(np.linalg.norm(np.quantile(np.abs(spread - spread.mean(0)), 0.99, axis=0)))
+    spread = mesh.points(mesh.sample(SPAN_SAMPLES))
+    span = 2 * float(np.linalg.norm(np.quantile(np.abs(spread - spread.mean(0)), SPAN_QUANTILE, axis=0)))
     common = [metres for metres in METRES_PER_UNIT.values() if SPAN_METRES[0] < span * metres < SPAN_METRES[1]]
     others = np.exp(np.arange(np.log(SPAN_METRES[0]), np.log(SPAN_METRES[1]), np.log(SPAN_STEP))) * SPAN_STEP / span
     least, best = HOPELESS_METRES, None
@@ -91,7 +94,7 @@ def find_pose(mesh: Surface, face: Float[np.ndarray, "N 3"], face_normals: Float
 def _search(
     mesh: Surface, metres: float, face: Float[np.ndarray, "N 3"], face_normals: Float[np.ndarray, "N 3"]
 ) -> tuple[float, Pose]:
-    spots = mesh.sample(int(np.clip(mesh.areas.sum() * (metres / SAMPLE_METRES) ** 2, 500, MAX_SAMPLES)))
+    spots = mesh.sample(int(np.clip(mesh.areas.sum() * (metres / SAMPLE_METRES) ** 2, LEAST_SAMPLES, MAX_SAMPLES)))
     points, normals = mesh.points(spots) * metres, mesh.triangle_normals[spots.triangles]
     tree = KDTree(points)
     tips, forwards = _bumps(tree, normals, RACE[0][0] // ROLLS)

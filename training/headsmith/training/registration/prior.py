@@ -25,10 +25,15 @@ EAR_SHIFT_METRES = 0.004
 EAR_STRETCH = 0.08
 STRETCH_STIFFNESS = 0.01
 """Beside bending. It keeps what has no match, such as the scalp under hair, near the prior's guess."""
+EAR_DOUBT = 0.9
 EAR_STIFFNESS = 6.0
 NECK_STIFFNESS = 4.0
 LINING_STIFFNESS = 0.05
 LIP_SPRING = 30.0
+FACE_SAMPLES = 500
+NECK_LEAN_RINGS = 12
+EAR_REACH_RINGS = 8
+"""Over how many rings of edges a lean of the neck, and a shift of an ear, fade out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +73,11 @@ class Prior:
         )
 
     @cached_property
+    def well_wrapped(self) -> Float[np.ndarray, " V"]:
+        """How far a wrap can be learned from: it follows ears only loosely."""
+        return np.asarray(self.matchable * (1 - EAR_DOUBT * self.region("ears")))
+
+    @cached_property
     def face(self) -> Float[np.ndarray, " V"]:
         """Skin that neither hair nor clothes are likely to cover."""
         return np.asarray(self.region("face") * (1 - self.region("scalp")) * self.exposed)
@@ -75,7 +85,7 @@ class Prior:
     @cached_property
     def face_samples(self) -> tuple[Float[np.ndarray, "N 3"], Float[np.ndarray, "N 3"]]:
         """Points and normals in shuffled order, so that any leading run of them covers the face."""
-        spots = self.surface.sample(500, self.face[self.template.triangles].min(1))
+        spots = self.surface.sample(FACE_SAMPLES, self.face[self.template.triangles].min(1))
         spots = spots[np.random.default_rng(0).permutation(len(spots.triangles))]
         return self.surface.points(spots), self.surface.triangle_normals[spots.triangles]
 
@@ -86,11 +96,11 @@ class Prior:
         seen = rows * np.repeat(self.exposed, 3)
         main = np.linalg.eigh(seen @ seen.T)[1][:, ::-1][:, :PRIOR_MODES].T @ rows
         below = np.minimum(self.mean[:, 1] - self.mean[self.region("neck") > 0.5, 1].max(), 0)
-        lean = NECK_LEAN_RADIANS * (self.softened(self.region("neck"), 12) ** 2 * below)[:, None]
+        lean = NECK_LEAN_RADIANS * (self.softened(self.region("neck"), NECK_LEAN_RINGS) ** 2 * below)[:, None]
         extra = [SIZE_DEVIATION * self.mean, lean * [1, 0, 0], lean * [0, 0, 1]]
         for side in (-1, 1):
             ear = self.region("ears") * (side * self.mean[:, 0] > 0)
-            reach = smoothstep(0, 0.6, self.softened(ear, 8))[:, None]
+            reach = smoothstep(0, 0.6, self.softened(ear, EAR_REACH_RINGS))[:, None]
             local = self.mean - np.average(self.mean, 0, ear + 1e-12)
             extra += [reach * EAR_SHIFT_METRES * axis for axis in np.eye(3)]
             extra += [reach * EAR_STRETCH * local * axis for axis in np.eye(3)]

@@ -31,6 +31,8 @@ HEAD_SHARE = 0.7
 STRANGEST_METRES = 0.008
 """RMS from the mean face. Heads lie about 2 to 4 mm from it; eggs and lumps beyond 9."""
 NO_FACE = "it is not a head: no face was found in it (if it is one, give landmarks)"
+DISTANCE_SAMPLES = 5000
+PIECE_PROBES = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +109,7 @@ def face_distance(prior: Prior, vertices: Float[np.ndarray, "V 3"], scan: Surfac
     """The median distance from a head's face to the scan, over points spread evenly by area, in metres."""
     head = Surface(vertices, prior.template.triangles)
     face = (face_weights(prior.template, prior.mean) > 0)[head.triangles].all(1)
-    return float(np.median(scan.distances(head.points(head.sample(5000, face * 1.0)))))
+    return float(np.median(scan.distances(head.points(head.sample(DISTANCE_SAMPLES, face * 1.0)))))
 
 
 def _welded(scan: Scan) -> tuple[Int[np.ndarray, " T"], Int[np.ndarray, "T 3"]]:
@@ -128,7 +130,7 @@ def _skin(prior: Prior, vertices: Float[np.ndarray, "N 3"], triangles: Int[np.nd
         raise InputError(NO_FACE)
     labels = pieces(triangles[near])
     mesh = Surface(vertices, triangles[near])
-    probes = prior.surface.points(prior.surface.sample(1500, prior.exposed[prior.template.triangles].min(1)))
+    probes = prior.surface.points(prior.surface.sample(PIECE_PROBES, prior.exposed[prior.template.triangles].min(1)))
     shares = np.bincount(labels[mesh.nearest(probes).triangles], minlength=labels.max() + 1) / len(probes)
     large = shares > SKIN_PIECE_SHARE
     return near[large[labels]] if shares[large].sum() > 0.5 else near

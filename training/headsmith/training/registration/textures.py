@@ -25,6 +25,8 @@ ALIASING_TEXELS = 1.3
 VALID_METRES = 0.002
 MAX_TEXTURE_PIXELS = 2**27
 FLAT_NORMAL = (128, 128, 255)
+UV, MATERIAL, FRAME, COLOR, DISTANCE = slice(0, 2), 2, slice(3, 9), slice(9, 12), 12
+"""The channels of what is looked up on a scan."""
 
 Maps = dict[MapKind, UInt8[np.ndarray, "R R ..."]]
 
@@ -85,18 +87,18 @@ class AtlasBaker:
 
         side = self.size // COARSE_STEP
         coarse = look_up(self._coarse.bake(registration.vertices).reshape(-1, 3)).reshape(side, side, -1)
-        broken = abs(cv2.Laplacian(coarse[..., :3], -1)).max(2) * self.size > BEND_TEXELS
+        broken = abs(cv2.Laplacian(coarse[..., : MATERIAL + 1], -1)).max(2) * self.size > BEND_TEXELS
         broken = cv2.dilate(broken.view(np.uint8), np.ones((2, 2), np.uint8))
         found = cv2.resize(coarse, (self.size, self.size))
         exact = ((cv2.resize(broken, (self.size, self.size)) > 0) | (scan.colors is not None)) & self.raster.covered
         found[exact] = look_up(self.raster.bake(registration.vertices)[exact])
 
-        maps, textured = self._sample(scan.materials, found[..., :2], found[..., 2].round().astype(int))
+        maps, textured = self._sample(scan.materials, found[..., UV], found[..., MATERIAL].round().astype(int))
         if "normal" in maps:
-            maps["normal"] = self._turn(maps["normal"], found[..., 3:9], registration.vertices)
+            maps["normal"] = self._turn(maps["normal"], found[..., FRAME], registration.vertices)
         if "albedo" not in maps and scan.colors is not None:
-            maps["albedo"], textured = found[..., 9:12].round().astype(np.uint8), np.ones_like(textured)
-        valid = textured & (found[..., 12] < VALID_METRES) & (self.raster.bake(registration.found) > 0.5)
+            maps["albedo"], textured = found[..., COLOR].round().astype(np.uint8), np.ones_like(textured)
+        valid = textured & (found[..., DISTANCE] < VALID_METRES) & (self.raster.bake(registration.found) > 0.5)
         return self._finish(maps, valid)
 
     def from_uvs(
@@ -128,6 +130,8 @@ class AtlasBaker:
             here = numbers == number
             textured |= here & bool(materials[number])
             for kind, texture in materials[number].items():
+                if kind == "roughness" and "gloss" in materials[number]:
+                    continue
                 image = read_texture(texture)
                 if (shrink := float(np.median(steps)) * max(image.shape)) > ALIASING_TEXELS:
                     image = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
@@ -135,8 +139,6 @@ class AtlasBaker:
                 read = cv2.remap(
                     image, places[..., 0], places[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
                 )
-                if kind == "roughness" and "gloss" in materials[number]:
-                    continue
                 if kind == "roughness":
                     kind, read = "gloss", 255 - read
                 blank = np.full_like(read, FLAT_NORMAL if kind == "normal" else 128)

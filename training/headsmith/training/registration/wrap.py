@@ -42,6 +42,13 @@ REVERSE_PROBES = 20_000
 REVERSE_REACH_METRES = 0.008
 SHUT_LID_METRES = (0.002, 0.005)
 FOUND_METRES = 0.002
+MATCH_COSINES = (0.2, 0.8)
+"""Between two normals: where a match starts to be believed, and where it is in full."""
+REVERSE_COSINES = (0.3, 0.8)
+MODEL_VERTICES = 2000
+"""About how many vertices the prior is fitted on."""
+MOST_AREA_TRUST = 2
+"""The most say that a vertex gets for its area, beside the face's typical one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +65,7 @@ def _match(
     """The nearest points of the scan, its normals there, and how far each match is believed."""
     spots = scan.nearest(points)
     feet, facing = scan.points(spots), unit(scan.at(spots, scan.normals))
-    belief = smoothstep(0.2, 0.8, (facing * normals).sum(1)) / (1 + ((feet - points) ** 2).sum(1) / doubt**2)
+    belief = smoothstep(*MATCH_COSINES, (facing * normals).sum(1)) / (1 + ((feet - points) ** 2).sum(1) / doubt**2)
     return feet, facing, belief * (scan.at(spots, scan.rim) < 0.999)
 
 
@@ -82,9 +89,9 @@ def fit_prior(
 ) -> Float[np.ndarray, "V 3"]:
     """The most likely head on the scan, found from the face and ears above all."""
     areas = prior.surface.vertex_areas
-    trust = prior.matchable * np.minimum(np.sqrt(areas / np.median(areas[prior.face > 0.5])), 2)
+    trust = prior.matchable * np.minimum(np.sqrt(areas / np.median(areas[prior.face > 0.5])), MOST_AREA_TRUST)
     trust *= (1 - (1 - SCALP_TRUST) * prior.region("scalp")) * (1 - (1 - NECK_TRUST) * prior.region("neck"))
-    used = np.flatnonzero(trust)[:: max(len(trust) // 2000, 1)]
+    used = np.flatnonzero(trust)[:: max(len(trust) // MODEL_VERTICES, 1)]
     directions = np.concatenate([prior.directions, rigid_directions(prior.mean)])
     sampled = np.ascontiguousarray(directions[:, used], np.float32)
     restraint = np.r_[np.ones(len(prior.directions)), np.zeros(6)]
@@ -163,7 +170,7 @@ def wrap(
         onto = head.matrix(back)
         gaps = ((onto @ head.vertices - samples) ** 2).sum(1)
         agreement = (head.triangle_normals[back.triangles] * sample_normals).sum(1)
-        pull = REVERSE_WEIGHT * smoothstep(0.3, 0.8, agreement) * (onto @ say) ** 4 / (1 + gaps / doubt**2) ** 2
+        pull = REVERSE_WEIGHT * smoothstep(*REVERSE_COSINES, agreement) * (onto @ say) ** 4 / (1 + gaps / doubt**2) ** 2
         pull *= (
             (head.at(back, head.rim) < 0.5)
             * (1 - onto @ prior.region("neck"))

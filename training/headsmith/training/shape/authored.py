@@ -4,6 +4,7 @@ import numpy as np
 from jaxtyping import Float
 
 from headsmith.core.surface import smoothstep
+from headsmith.geometry.shape_model import MM_PER_METRE
 from headsmith.training.registration.prior import Prior
 from headsmith.training.shape.sliders import blend_targets
 from headsmith.training.template.hm08 import Hm08Head
@@ -131,18 +132,23 @@ GENDERED_TARGETS = {
 }
 MAKEHUMAN_AGEING = 0.5
 """The share of MakeHuman's change from 25 to 90 years that the steady term takes."""
+NORMAL_BLUR_RINGS = 4
+DELICATE_RINGS = 3
+SWELL_STIFFNESS = 0.05
 
 
 def swells(prior: Prior, table: tuple[Swell, ...]) -> Float[np.ndarray, "V 3"]:
-    reference = prior.template.vertices * 1000.0
+    reference = prior.template.vertices * MM_PER_METRE
     folded = np.c_[abs(reference[:, 0]), reference[:, 1:]]
-    outwards = prior.softened(prior.surface.normals, 4)
+    outwards = prior.softened(prior.surface.normals, NORMAL_BLUR_RINGS)
     offsets = np.zeros_like(prior.mean)
     for centre, radii, out, up in table:
         reach = np.exp(-(((folded - centre) / radii) ** 2).sum(1) / 2)
-        offsets += reach[:, None] * (out * outwards + [0, up, 0]) / 1000
-    delicate = prior.softened(1 - prior.matchable, 3)
-    return np.asarray(prior.smoothed(offsets[None] * smoothstep(0.3, 0, delicate)[:, None], prior.exposed, 0.05)[0])
+        offsets += reach[:, None] * (out * outwards + [0, up, 0]) / MM_PER_METRE
+    delicate = prior.softened(1 - prior.matchable, DELICATE_RINGS)
+    return np.asarray(
+        prior.smoothed(offsets[None] * smoothstep(0.3, 0, delicate)[:, None], prior.exposed, SWELL_STIFFNESS)[0]
+    )
 
 
 def genders(prior: Prior, head: Hm08Head) -> Float[np.ndarray, "2 V 3"]:

@@ -26,6 +26,9 @@ UPPER_LIP_MARKS, LOWER_LIP_MARKS = (49, 50, 52, 53), (55, 56, 58, 59)
 TRANSFER_STIFFNESS = 0.5
 EAR_BLEND_RINGS = 3
 EAR_ROUNDING = 0.55
+EAR_BLEND_STIFFNESS = 0.01
+TRANSFER_COSINES = (0, 0.7)
+"""Between our normal and ICT's: where its modes start to be trusted, and where they are in full."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,21 +82,13 @@ def register_ict(ict: IctModel, template: Template, head: Hm08Head) -> Prior:
     for lip, lip_marks in ((outline[above], UPPER_LIP_MARKS), (outline[~above], LOWER_LIP_MARKS)):
         guides |= {int(lip[abs(likely[lip, 0] - marks[mark, 0]).argmin()]): marks[mark] for mark in lip_marks}
     mean = wrap(prior, scan, likely, guides).vertices
-    mean = _with_reference_ears(prior, mean)
-    mean = (mean + mean[head.mirror] * (-1, 1, 1)) / 2
+    mean = head.symmetric(_with_reference_ears(prior, mean))
 
     spots = scan.nearest(mean)
     agreement = (Surface(mean, template.triangles).normals * scan.triangle_normals[spots.triangles]).sum(1)
     sampled = np.array([scan.at(spots, mode) for mode in ict.modes])
-    return Prior(
-        template,
-        mean,
-        prior.smoothed(
-            sampled,
-            prior.matchable * (1 - 0.9 * prior.region("ears")) * smoothstep(0, 0.7, agreement),
-            TRANSFER_STIFFNESS,
-        ),
-    )
+    trust = prior.well_wrapped * smoothstep(*TRANSFER_COSINES, agreement)
+    return Prior(template, mean, prior.smoothed(sampled, trust, TRANSFER_STIFFNESS))
 
 
 def _with_reference_ears(prior: Prior, wrapped: Float[np.ndarray, "V 3"]) -> Float[np.ndarray, "V 3"]:
@@ -105,7 +100,9 @@ def _with_reference_ears(prior: Prior, wrapped: Float[np.ndarray, "V 3"]) -> Flo
         places = np.c_[prior.mean[ear], np.ones(ear.sum())]
         offsets[ear] = places @ np.linalg.lstsq(places, offsets[ear])[0]
     free = (prior.softened(ears * 1.0, EAR_BLEND_RINGS) > 0) & ~ears
-    head = prior.mean + np.where(free[:, None], prior.smoothed(offsets[None], 1.0 - free, 0.01)[0], offsets)
+    head = prior.mean + np.where(
+        free[:, None], prior.smoothed(offsets[None], 1.0 - free, EAR_BLEND_STIFFNESS)[0], offsets
+    )
     # They are a cage for subdivision, with corners that the surface would never reach; our heads pass through them.
     return np.asarray(
         head + EAR_ROUNDING * prior.softened((ears | free) * 1.0, 2)[:, None] * (prior.blur @ head - head)

@@ -40,6 +40,8 @@ VALID_SMOOTHING = 1.5
 VALID_SPREAD = 0.35
 SLIDER_SPREAD = 0.15
 GIRTH_FADE_METRES = 0.05
+LOOSE_DOUBT = 0.98
+LEAST_TRUST = 0.02
 
 
 def open_shape_model(dataset: Dataset, heads: Sequence[HeadRecord], ancestries: Sequence[str]) -> ShapeBasis:
@@ -52,13 +54,13 @@ def open_shape_model(dataset: Dataset, heads: Sequence[HeadRecord], ancestries: 
 
     def plain(offsets: Offsets) -> Offsets:
         """Symmetric, and with no change of size: the sources' sizes are their artists' choices."""
-        return space.upright(space.without((offsets + offsets[:, head.mirror] * (-1, 1, 1)) / 2, size))
+        return space.upright(space.without(head.symmetric(offsets), size))
 
     wrapped = np.array([dataset.vertices(record) for record in heads]) - prior.mean
     # Under hair and collars a wrap holds only the prior's guess, and ears are followed too loosely to learn from.
     trust = prior.matchable * np.mean([dataset.found(record) for record in heads], axis=0) ** 2
-    trust *= (1 - 0.98 * prior.region("ears")) * (1 - 0.98 * prior.region("neck"))
-    wrapped = plain(prior.smoothed(wrapped, np.maximum(trust, 0.02 * prior.exposed), VALID_SMOOTHING))
+    trust *= (1 - LOOSE_DOUBT * prior.region("ears")) * (1 - LOOSE_DOUBT * prior.region("neck"))
+    wrapped = plain(prior.smoothed(wrapped, np.maximum(trust, LEAST_TRUST * prior.exposed), VALID_SMOOTHING))
     weights = twin_weights(space.rows(wrapped))
     cohorts = np.zeros((term_count(len(ancestries)), *prior.mean.shape))
     _, cohorts, personal = regress(wrapped, label_terms(heads, ancestries), weights, cohorts)
@@ -96,7 +98,7 @@ def open_shape_model(dataset: Dataset, heads: Sequence[HeadRecord], ancestries: 
     cohorts[GENDER] += necks[1] - necks[0]
     mean = prior.mean + blend_targets(head, authored.AT_EASE_TARGETS) + (space.on_fixed_neck(genders) + necks).mean(0)
     mean = untangled_mean(replace(prior, mean=mean))
-    return ShapeBasis((mean + mean[head.mirror] * (-1, 1, 1)) / 2, space.face, cohorts, modes, sliders)
+    return ShapeBasis(head.symmetric(mean), space.face, cohorts, modes, sliders)
 
 
 def _ancestry(head: Hm08Head, ancestries: Sequence[str], valid: Offsets) -> Offsets:

@@ -24,7 +24,7 @@ def own_shape_model(dataset: Dataset, heads: Sequence[HeadRecord], ancestries: S
     prior = Prior(template, borrowed["mean"], borrowed["modes"])
     offsets = np.array([centred(template, dataset.vertices(head)) for head in heads]) - prior.mean
     if not dataset.index.own_topology:
-        offsets = prior.smoothed(offsets, prior.matchable * (1 - 0.9 * prior.region("ears")), WRAP_SMOOTHING)
+        offsets = prior.smoothed(offsets, prior.well_wrapped, WRAP_SMOOTHING)
     weights = twin_weights(ShapeSpace(prior).rows(offsets))
     terms = label_terms(heads, dataset.ancestries)
     centre, cohorts, personal = regress(offsets, terms, weights, borrowed["cohorts"])

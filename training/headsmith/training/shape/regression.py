@@ -37,6 +37,11 @@ def label_terms(heads: Sequence[HeadRecord], ancestries: Sequence[str]) -> Float
     )
 
 
+def ancestry_count(terms: int) -> int:
+    """The inverse of `term_count`."""
+    return (terms - term_count(0)) // 2
+
+
 def twin_weights(rows: Float[np.ndarray, "N K"]) -> Float[np.ndarray, " N"]:
     """Heads that are all but the same count once between them."""
     lengths = (rows**2).sum(1)
@@ -47,7 +52,7 @@ def regress(
     offsets: Offsets, terms: Float[np.ndarray, "N C"], weights: Float[np.ndarray, " N"], expected: Offsets
 ) -> tuple[Float[np.ndarray, "V 3"], Offsets, Offsets]:
     """The centre, the cohort directions and what is left of each head. Where labels are few, `expected` prevails."""
-    ancestries = (terms.shape[1] - term_count(0)) // 2
+    ancestries = ancestry_count(terms.shape[1])
     doubts = np.full(terms.shape[1], INTERACTION_DOUBT)
     doubts[[GENDER, AGEING]] = GENDER_DOUBT, AGE_DOUBT
     doubts[FIRST_ANCESTRY : FIRST_ANCESTRY + ancestries] = ANCESTRY_DOUBT

@@ -19,6 +19,8 @@ OFF_FACE_WEIGHT = 0.3
 """How much the rest of the head counts in all, beside the face."""
 CROWDED_WEIGHT = 0.5
 """The share of the face's weight that goes by vertex and not by area, so that lids, lips and nostrils count more."""
+NECK_BLUR_RINGS = 6
+LEAST_STRENGTH_SHARE = 1e-3
 
 Offsets = Float[np.ndarray, "D V 3"]
 
@@ -67,7 +69,7 @@ class ShapeSpace:
         """Offsets that fade towards the neck ring, which is the same for every head."""
         ring = self.prior.mean[self.prior.template.paths["neck_ring"]]
         reach = smoothstep(0, fade_metres, KDTree(ring).query(self.prior.mean)[0])
-        head = smoothstep(1, 0.3, self.prior.softened(self.prior.region("neck"), 6))
+        head = smoothstep(1, 0.3, self.prior.softened(self.prior.region("neck"), NECK_BLUR_RINGS))
         return np.asarray(
             offsets * self.prior.softened(1 - (1 - reach) * (1 - head), 2)[:, None] * (reach > 0)[:, None]
         )
@@ -93,5 +95,5 @@ class ShapeSpace:
         "female" sample could still come out male. This one is orthogonal in the modes' own, whitened, coordinates.
         """
         _, strengths, axes = np.linalg.svd(self.explaining(modes, cohorts, noise_metres), full_matrices=False)
-        axes = axes[strengths > 1e-3 * strengths.max(initial=0)]
+        axes = axes[strengths > LEAST_STRENGTH_SHARE * strengths.max(initial=0)]
         return np.asarray(modes - np.tensordot(axes.T @ axes, modes, 1))

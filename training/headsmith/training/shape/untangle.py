@@ -13,9 +13,10 @@ from scipy import sparse
 from headsmith.core.cohort import OLDEST_YEARS, YOUNGEST_YEARS
 from headsmith.core.streams import stream
 from headsmith.core.surface import face_normals
-from headsmith.geometry.cohort_terms import cohort_terms, term_count
+from headsmith.geometry.cohort_terms import cohort_terms
 from headsmith.geometry.shape_model import ShapeBasis
 from headsmith.training.registration.prior import Prior, solver
+from headsmith.training.shape.regression import ancestry_count
 from headsmith.training.shape.space import Offsets
 
 TRIAL_HEADS = 1600
@@ -30,6 +31,9 @@ FIRST_STIFFNESS = 0.25
 STIFFNESS_GROWTH = 2.0
 SPREADING = 1.0
 BATCH = 100
+WATCHED_MARGIN = 0.2
+"""After the first round, only triangles this near to the least area, and their neighbours, are tried again."""
+RING_STIFFNESS = 1e6
 
 
 def untangled_mean(prior: Prior) -> Float[np.ndarray, "V 3"]:
@@ -43,7 +47,7 @@ def untangled_mean(prior: Prior) -> Float[np.ndarray, "V 3"]:
 
 def untangled(prior: Prior, basis: ShapeBasis) -> ShapeBasis:
     random = stream(0, "untangle")
-    ancestries = np.eye((len(basis.cohorts) - term_count(0)) // 2)
+    ancestries = np.eye(ancestry_count(len(basis.cohorts)))
     terms = [
         cohort_terms(
             float(np.clip(random.uniform(0, 100), YOUNGEST_YEARS, OLDEST_YEARS)),
@@ -83,7 +87,7 @@ def _stiffened(
     starts = np.broadcast_to(starts.astype(np.float32), (len(weights), count, 3))
     keeping = sparse.eye_array(count) + SPREADING * prior.bending
     ring = np.isin(range(count), prior.template.paths["neck_ring"])
-    keeping += sparse.diags_array(1e6 * ring)
+    keeping += sparse.diags_array(RING_STIFFNESS * ring)
     kept = keeping @ directions.swapaxes(0, 1).reshape(count, -1)
     stiffness = np.zeros(len(triangles))
     watched = np.flatnonzero(normals.any(1))
@@ -93,7 +97,9 @@ def _stiffened(
         if not len(crushed):
             break
         if not number:
-            near = prior.softened(np.isin(range(count), triangles[watched[areas < least + 0.2]]) * 1.0, 1) > 0
+            near = (
+                prior.softened(np.isin(range(count), triangles[watched[areas < least + WATCHED_MARGIN]]) * 1.0, 1) > 0
+            )
             watched = watched[near[triangles[watched]].any(1)]
         stiffness[crushed] = np.maximum(stiffness[crushed] * STIFFNESS_GROWTH, FIRST_STIFFNESS)
         ends = np.stack([triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()])

@@ -16,6 +16,8 @@ from headsmith.core.palette import SKIN_SWATCHES, natural_skin
 from headsmith.training.skin.complexion import CHANNELS, MID_LEVEL, log_albedo
 from headsmith.training.skin.presets import Preset
 
+GIVEN, TONE, AGE, GENDER, FIRST_SHARE = range(5)
+"""The columns of G_R's `cohort`. Each ancestry has a share."""
 SHAPE_MAP_SIZE = 128
 SHAPE_CELLS = 16
 SHAPE_COMPONENTS = 128
@@ -119,8 +121,8 @@ class RenderMapGenerator(nn.Module):
         texels: Int64[Tensor, " T"] | None = None,
     ) -> Float32[Tensor, "P 7 T"]:
         estimate, code = self.read_shape(shape_map, style)
-        given = cohort[:, :1]
-        labels = given * cohort[:, 1:] + (1 - given) * estimate.clamp(0, 1)
+        given = cohort[:, GIVEN:TONE]
+        labels = given * cohort[:, TONE:] + (1 - given) * estimate.clamp(0, 1)
         tone = labels[:, :1]
         person = torch.cat([style, 2 * labels[:, 1:] - 1, code], 1)
         toned = torch.cat([person, 4 * tone - 2], 1)

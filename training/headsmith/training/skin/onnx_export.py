@@ -9,7 +9,15 @@ from jaxtyping import Float32, UInt8
 from torch import Tensor, nn
 
 from headsmith.color.grid import GRID
-from headsmith.training.skin.networks import SHAPE_MAP_SIZE, ColorTransformer, Planes, RenderMapGenerator, to_images
+from headsmith.training.skin.complexion import CHANNELS
+from headsmith.training.skin.networks import (
+    FIRST_SHARE,
+    SHAPE_MAP_SIZE,
+    ColorTransformer,
+    Planes,
+    RenderMapGenerator,
+    to_images,
+)
 
 OPSET = 17
 LARGEST_STEP = 127
@@ -45,7 +53,7 @@ class _RenderMapGraph(nn.Module):
 
     def forward(self, shape_map: Tensor, style: Tensor, cohort: Tensor) -> tuple[Tensor, ...]:
         size = self.generator.size
-        return to_images(self.generator(shape_map, style, cohort).reshape(-1, 7, size, size))
+        return to_images(self.generator(shape_map, style, cohort).reshape(-1, CHANNELS, size, size))
 
 
 class _ColorGraph(nn.Module):
@@ -62,7 +70,7 @@ def export_rendermap(generator: RenderMapGenerator, style_modes: int, ancestries
     inputs = {
         "shape_map": torch.zeros(2, SHAPE_MAP_SIZE, SHAPE_MAP_SIZE, 3),
         "style": torch.zeros(2, style_modes),
-        "cohort": torch.zeros(2, ancestries + 4),
+        "cohort": torch.zeros(2, ancestries + FIRST_SHARE),
     }
     return _export(_RenderMapGraph(generator), inputs, ["albedo", "normal", "gloss", "specular"])
 

@@ -19,7 +19,7 @@ from headsmith.geometry.shape_model import MM_PER_METRE, ShapeModel
 from headsmith.rendermap.network import cohort_input
 from headsmith.training.dataset.store import Dataset
 from headsmith.training.skin.complexion import TRAITS, Complexion, Persons
-from headsmith.training.skin.networks import SHAPE_CELLS, SHAPE_MAP_SIZE
+from headsmith.training.skin.networks import FIRST_SHARE, SHAPE_CELLS, SHAPE_MAP_SIZE, TONE
 from headsmith.training.skin.presets import Preset, SkinSource
 from headsmith.training.skin.sources import Sources
 from headsmith.training.skin.zones import Face
@@ -31,6 +31,12 @@ ANY_TONE_SHARE = 0.3
 """Of examples, those whose tone ignores their ancestry, as a user may ask."""
 MIXED_ANCESTRY_SHARE = 0.2
 BETWEEN_GENDERS_SHARE = 0.2
+GUTTER_IMPORTANCE = 0.05
+FACE_IMPORTANCE = 3
+FEATURE_IMPORTANCE = 20
+"""How often a texel is trained on, beside one of the scalp or neck."""
+ANY_TONE_RANGE = (-0.05, 1.05)
+"""Clipped afterwards, so that the two end tones are seen too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +51,7 @@ class Examples:
 
     def with_tones(self, tones: Float[np.ndarray, " P"]) -> "Examples":
         cohorts = self.cohorts.copy()
-        cohorts[:, 1] = tones
+        cohorts[:, TONE] = tones
         return replace(self, cohorts=cohorts)
 
 
@@ -87,8 +93,8 @@ class Skins:
         shape_maps, cohorts = self.shape_maps[picks], self._cohorts[picks]
         draws = random.standard_normal((count, self.model.draw_count))
         typical = random.random(count) >= ANY_TONE_SHARE
-        usual = self._usual_tones(cohorts[:, 4:], ndtr(draws[:, TRAITS.index("tone")] / TONE_DEVIATIONS))
-        cohorts[:, 1] = np.where(typical, usual, random.uniform(-0.05, 1.05, count).clip(0, 1))
+        usual = self._usual_tones(cohorts[:, FIRST_SHARE:], ndtr(draws[:, TRAITS.index("tone")] / TONE_DEVIATIONS))
+        cohorts[:, TONE] = np.where(typical, usual, random.uniform(*ANY_TONE_RANGE, count).clip(0, 1))
 
         shares = np.zeros((count, len(self.sources.heads)))
         if self.sources.heads:
@@ -104,7 +110,7 @@ class Skins:
 
     def maps(self, examples: Examples, texels: Int64[Tensor, " T"]) -> Float32[Tensor, "P 7 T"]:
         """The examples' true maps at some texels, which are counted row by row."""
-        tones, ages, genders = examples.cohorts[:, 1:4].T
+        tones, ages, genders = examples.cohorts[:, TONE:FIRST_SHARE].T
         weights = self.model.weights(Persons(tones, ages, genders, examples.styles[:, : self.model.draw_count]))
         learned = torch.einsum("ps,tsc->pct", self.tensor(examples.blends), self._residuals[texels].float())
         return self.tensor(weights) @ self._fields[texels].T + learned
@@ -113,7 +119,9 @@ class Skins:
         """How often to train on each texel: the eyes and lips most, the face next, and gutters least."""
         zones = self.model.zones
         features = zones["lip_edge"] + zones["lips"] + zones["lid_rims"] + zones["nostrils"]
-        weights = 0.05 + self.face.raster.covered * (1 + 3 * self.face.region("face") + 20 * features.clip(0, 1))
+        weights = GUTTER_IMPORTANCE + self.face.raster.covered * (
+            1 + FACE_IMPORTANCE * self.face.region("face") + FEATURE_IMPORTANCE * features.clip(0, 1)
+        )
         return np.asarray(weights, np.float32)
 
     def _draw_cohort(self, random: np.random.Generator) -> Cohort:

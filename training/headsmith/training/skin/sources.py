@@ -13,6 +13,7 @@ from headsmith.core.surface import smoothstep
 from headsmith.rendermap.network import cohort_input
 from headsmith.training.dataset.store import Dataset, HeadRecord, MapKind
 from headsmith.training.skin.complexion import CHANNELS, MID_LEVEL, PIGMENTS, Complexion, Persons, log_albedo
+from headsmith.training.skin.networks import AGE, FIRST_SHARE, GENDER, TONE
 from headsmith.training.skin.presets import SkinSource
 from headsmith.training.skin.zones import Face, Field
 
@@ -43,6 +44,12 @@ TONE_RANGES = {
 }
 TONE_MARGIN = 0.1
 TONE_STOPS = 5
+BEARD_DOUBT = 0.8
+DARK_PAINTING_DOUBT = 0.55
+"""How much less a painting is believed in a man's beard, and at the darkest tone."""
+VALID_LEVEL = 200
+MOST_COVER = 0.25
+"""Under more brow, hair or make-up than this share, a source is not believed."""
 
 
 def labelled_cohort(head: HeadRecord) -> Cohort:
@@ -73,7 +80,7 @@ class Sources:
     ) -> Self:
         heads = tuple(head for head in dataset.heads if "albedo" in head.maps)
         residuals = np.zeros((face.size, face.size, len(heads), CHANNELS), np.float16)
-        cohorts = np.zeros((len(heads), len(ancestries) + 4), np.float32)
+        cohorts = np.zeros((len(heads), len(ancestries) + FIRST_SHARE), np.float32)
         bare = _bare_skin(face, model, kind)
         for index, head in enumerate(heads):
             maps, present, valid = _read_maps(dataset, head, face.size)
@@ -83,7 +90,8 @@ class Sources:
             maps[..., :3] -= color
             if kind == "painted":
                 # Beards are the detail layer's, and the logarithm enlarges the faults of a dark painting.
-                belief = (1 - 0.8 * cohorts[index, 3] * model.zones["beard"]) * (1 - 0.55 * cohorts[index, 1])
+                tone, gender = cohorts[index, [TONE, GENDER]]
+                belief = (1 - BEARD_DOUBT * gender * model.zones["beard"]) * (1 - DARK_PAINTING_DOUBT * tone)
                 residual = _clean(maps, bare & valid, face) * belief[..., None]
             else:
                 residual = _beyond_model(maps, bare & valid, face, model, cohorts[index])
@@ -103,8 +111,8 @@ class Sources:
     def skin_tones(self, ancestries: tuple[str, ...], kind: SkinSource) -> dict[str, tuple[str, ...]]:
         """The manifest's ranges: those of the data where it can tell, and the authored ones otherwise."""
         ranges = {"": (0.0, 1.0)}
-        for column, name in enumerate(ancestries, 4):
-            tones = self.cohorts[self.cohorts[:, column] > 0.5, 1]
+        for column, name in enumerate(ancestries, FIRST_SHARE):
+            tones = self.cohorts[self.cohorts[:, column] > 0.5, TONE]
             if len(tones) and (kind == "scanned" or name not in TONE_RANGES):
                 ranges[name] = (max(tones.min() - TONE_MARGIN, 0), min(tones.max() + TONE_MARGIN, 1))
             else:
@@ -116,7 +124,7 @@ class Sources:
 
 
 def _cohort_terms(cohorts: Float[np.ndarray, "P A+4"]) -> Float[np.ndarray, "P A+3"]:
-    return np.column_stack([np.ones(len(cohorts)), cohorts[:, 2:4] - 0.5, cohorts[:, 4:]])
+    return np.column_stack([np.ones(len(cohorts)), cohorts[:, AGE:FIRST_SHARE] - 0.5, cohorts[:, FIRST_SHARE:]])
 
 
 def _codes(residuals: np.ndarray, typical: Float[np.ndarray, "S S"], modes: int) -> Float32[np.ndarray, "S K"]:
@@ -139,7 +147,11 @@ def _read_maps(dataset: Dataset, head: HeadRecord, size: int) -> tuple[np.ndarra
         maps[..., 5], present[5] = read_map(dataset, head, "gloss", size) / 255, 1
     if "specular" in head.maps:
         maps[..., 6], present[6] = read_map(dataset, head, "specular", size) / 255, 1
-    valid = read_map(dataset, head, "validity", size) > 200 if "validity" in head.maps else np.ones((size, size), bool)
+    valid = (
+        read_map(dataset, head, "validity", size) > VALID_LEVEL
+        if "validity" in head.maps
+        else np.ones((size, size), bool)
+    )
     return maps, present, valid
 
 
@@ -150,7 +162,7 @@ def _bare_skin(face: Face, model: Complexion, kind: SkinSource) -> np.ndarray:
     if kind == "painted":
         features = [zones["eye_surround"] / 2, smoothstep(4, 2, face.lip_distance), face.blur(zones["nostrils"], 2) * 3]
         covered = np.max([covered, face.region("neck"), *features], axis=0)
-    return np.asarray(face.raster.covered & (covered < 0.25))
+    return np.asarray(face.raster.covered & (covered < MOST_COVER))
 
 
 def _feathered(trusted: np.ndarray, face: Face) -> Field:
@@ -180,9 +192,9 @@ def _beyond_model(
     maps: Float32[np.ndarray, "R R 7"], trusted: np.ndarray, face: Face, model: Complexion, cohort: np.ndarray
 ) -> Float32[np.ndarray, "R R 7"]:
     """What turns the skin model into the scan. Holes, such as the brows, take the values around them."""
-    person = Persons(cohort[None, 1], cohort[None, 2], cohort[None, 3], np.zeros((1, model.draw_count)))
+    person = Persons(cohort[None, TONE], cohort[None, AGE], cohort[None, GENDER], np.zeros((1, model.draw_count)))
     weights = model.weights(person)[0]
-    weights[:3, 0] -= log_albedo(natural_skin(float(cohort[1])))
+    weights[:3, 0] -= log_albedo(natural_skin(float(cohort[TONE])))
     residual = maps - np.tensordot(model.fields, weights, (0, 1))
     weight = _feathered(trusted, face)[..., None]
     return np.asarray(

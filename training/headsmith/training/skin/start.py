@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from headsmith.core.streams import stream
 from headsmith.training.skin.complexion import CHANNELS
-from headsmith.training.skin.networks import SHAPE_COMPONENTS, RenderMapGenerator
+from headsmith.training.skin.networks import SHAPE_COMPONENTS, TONE, RenderMapGenerator
 from headsmith.training.skin.skins import Skins
 
 SHAPE_NOISE_MM = 0.3
@@ -39,7 +39,7 @@ def start_from_data(generator: RenderMapGenerator, skins: Skins, persons: int) -
     generator.fine.features.copy_(planes.T)
 
     matrices = torch.cat([coarse_weights, fine_weights, bias[:, None]], 1).unflatten(0, (persons, CHANNELS))
-    matrices[:, :3, -1] -= generator.swatch(skins.tensor(examples.cohorts[:, 1:2]))
+    matrices[:, :3, -1] -= generator.swatch(skins.tensor(examples.cohorts[:, TONE, None]))
     generator.matrix_mean[:CHANNELS] = matrices.mean(0)
     generator.matrix_spread[:CHANNELS] = matrices.std(0) + LEAST_SPREAD
 

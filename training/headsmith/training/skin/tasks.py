@@ -11,13 +11,21 @@ from torch.nn import functional
 
 from headsmith.color.curves import tone_curve
 from headsmith.color.grid import GRID
-from headsmith.color.medians import COLOR_REGIONS
+from headsmith.color.medians import COLOR_REGIONS, CORE_SHARE
 from headsmith.core.cohort import OLDEST_YEARS, YOUNGEST_YEARS
 from headsmith.core.palette import GREY_HAIR, HAIR_COLORS, TONGUE_COLORS, along, natural_skin
 from headsmith.core.regions import PackMasks
 from headsmith.training.skin.complexion import CHANNELS, MID_LEVEL, log_albedo
 from headsmith.training.skin.losses import Batch
-from headsmith.training.skin.networks import SHAPE_CELLS, ColorTransformer, RenderMapGenerator
+from headsmith.training.skin.networks import (
+    AGE,
+    FIRST_SHARE,
+    GENDER,
+    SHAPE_CELLS,
+    TONE,
+    ColorTransformer,
+    RenderMapGenerator,
+)
 from headsmith.training.skin.presets import Preset
 from headsmith.training.skin.skins import Examples, Skins
 
@@ -67,10 +75,14 @@ class RenderMapTask:
         cell = self.size // SHAPE_CELLS
         condition = shape_maps[:, texels // self.size // cell, texels % self.size // cell].mT / SHAPE_SPREAD_MM
 
-        years = YOUNGEST_YEARS + cohorts[:, 2].contiguous() * (OLDEST_YEARS - YOUNGEST_YEARS)
+        years = YOUNGEST_YEARS + cohorts[:, AGE].contiguous() * (OLDEST_YEARS - YOUNGEST_YEARS)
         ages = functional.one_hot(torch.bucketize(years, years.new_tensor(AGE_CLASS_YEARS)), len(AGE_CLASS_YEARS) + 1)
-        attributes = [torch.stack([1 - cohorts[:, 3], cohorts[:, 3]], 1), ages.float(), cohorts[:, 4:]]
-        errors = (self.generator.read_shape(shape_maps, styles)[0] - cohorts[:, 1:]).square()
+        attributes = [
+            torch.stack([1 - cohorts[:, GENDER], cohorts[:, GENDER]], 1),
+            ages.float(),
+            cohorts[:, FIRST_SHARE:],
+        ]
+        errors = (self.generator.read_shape(shape_maps, styles)[0] - cohorts[:, TONE:]).square()
         reading = (errors * self.skins.tensor(examples.typical)[:, None]).mean()
         made = self.generator(shape_maps, styles, cohorts, texels)
         return Batch(
@@ -101,7 +113,7 @@ class ColorTask:
         )
         self._coverage = torch.stack([(1 - lips - brows - tongue).clamp(min=0), lips, brows, tongue], 1)
         self._tinted = self._coverage * (1 - cavity * (1 - tongue))[:, None]
-        cores = [(mask >= 0.9 * mask.max()).nonzero()[:, 0] for mask in (probe, lips, brows, tongue)]
+        cores = [(mask >= CORE_SHARE * mask.max()).nonzero()[:, 0] for mask in (probe, lips, brows, tongue)]
         self._cores = torch.cat([core[torch.linspace(0, len(core) - 1, MEDIAN_TEXELS).long()] for core in cores])
 
     def settled_parameters(self) -> list[nn.Parameter]:
@@ -112,7 +124,9 @@ class ColorTask:
         tints, others = self._draw_tints(random, examples), random.permutation(count)
         cells = torch.cat([texels, self._cores])
         albedo, medians = self._paint(examples, tints, cells)
-        redrawn, redrawn_medians = self._paint(examples.with_tones(examples.cohorts[others, 1]), tints[others], cells)
+        redrawn, redrawn_medians = self._paint(
+            examples.with_tones(examples.cohorts[others, TONE]), tints[others], cells
+        )
         # The detail layer's lines and shadows, which must come through as they are.
         shade = self.skins.tensor(np.exp(SHADE_SPREAD * (1 - random.exponential(size=(count, len(texels), 1)) ** 2)))
         albedo, redrawn = (albedo * shade).clamp(1, 255), redrawn * shade
@@ -135,7 +149,7 @@ class ColorTask:
         count = len(examples.cohorts)
         tints = random.standard_normal((count, len(COLOR_REGIONS), 3)) * np.array(TINT_SPREADS)[:, None]
         fantasy = FANTASY_SPREAD * random.standard_normal(tints.shape) * (random.random((count, 1, 1)) < FANTASY_SHARE)
-        skin = log_albedo(natural_skin(examples.cohorts[:, 1]))
+        skin = log_albedo(natural_skin(examples.cohorts[:, TONE]))
         tints[:, 2] += log_albedo(along((*HAIR_COLORS, GREY_HAIR), random.random(count))) - skin
         tints[:, 3] += log_albedo(along(TONGUE_COLORS, random.random(count))) - skin
         return np.asarray(tints + fantasy, np.float32)

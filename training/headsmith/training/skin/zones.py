@@ -13,6 +13,7 @@ from headsmith.core.regions import PackMasks
 from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep, unit
 from headsmith.core.template import Template
+from headsmith.geometry.shape_model import MM_PER_METRE
 
 Field = Float32[np.ndarray, "R R"]
 Triple = tuple[float, float, float]
@@ -43,7 +44,7 @@ class Face:
 
     @cached_property
     def points(self) -> Float32[np.ndarray, "R R 3"]:
-        return self.raster.bake(1000 * self.template.vertices)
+        return self.raster.bake(MM_PER_METRE * self.template.vertices)
 
     @cached_property
     def folded(self) -> Float32[np.ndarray, "R R 3"]:
@@ -62,7 +63,7 @@ class Face:
         return cv2.GaussianBlur(image, (0, 0), mm / self.mm_per_texel)
 
     def landmark(self, name: str) -> Float32[np.ndarray, " 3"]:
-        return np.asarray(1000 * self.template.vertices[self.template.landmarks[name]])
+        return np.asarray(MM_PER_METRE * self.template.vertices[self.template.landmarks[name]])
 
     def spot(self, landmark: str, offset: Triple, radii: Triple) -> Field:
         """A Gaussian beside a landmark."""
@@ -71,7 +72,7 @@ class Face:
 
     def distance(self, *paths: str, closed: bool = False) -> Field:
         """To the nearest of some paths, up to `REACH_MM`."""
-        lines = [1000 * self.template.vertices[self.template.paths[name]] for name in paths]
+        lines = [MM_PER_METRE * self.template.vertices[self.template.paths[name]] for name in paths]
         lines = [np.vstack([line, line[:1]]) if closed else line for line in lines]
         dense = np.vstack([np.linspace(line[:-1], line[1:], PATH_SUBDIVISIONS).reshape(-1, 3) for line in lines])
         near = ((self.points > dense.min(0) - REACH_MM) & (self.points < dense.max(0) + REACH_MM)).all(-1)

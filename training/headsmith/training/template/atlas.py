@@ -29,6 +29,10 @@ INTRICATE_WEIGHT = 5.0
 HOLE_WEIGHT = 1.0
 CORNER_TRIANGLES = np.array([(0, 1, 2), (1, 2, 3), (2, 3, 0), (3, 0, 1)])
 """Keeping all four the right way up keeps a quad convex, so that either diagonal may split it."""
+FACE_REACH_M = (0.125, 0.05)
+FACE_CENTRE_M = (0, -0.025, 0.025)
+FACE_SQUEEZE = (0.9, 0.72, 1.0)
+"""The oval that gets the most texels: where its favour starts and is full, its centre, and a gain along each axis."""
 
 
 def _halves(polygons: Int[np.ndarray, "Q 4"]) -> Int[np.ndarray, "T 3"]:
@@ -37,7 +41,7 @@ def _halves(polygons: Int[np.ndarray, "Q 4"]) -> Int[np.ndarray, "T 3"]:
 
 def importance(centres: Float[np.ndarray, "Q 3"]) -> tuple[Float[np.ndarray, " Q"], Float[np.ndarray, " Q"]]:
     """For the polygons at these places, their wanted scale, and how much their distortion matters."""
-    face = smoothstep(0.125, 0.05, np.linalg.norm((centres - (0, -0.025, 0.025)) * (0.9, 0.72, 1.0), axis=1))
+    face = smoothstep(*FACE_REACH_M, np.linalg.norm((centres - FACE_CENTRE_M) * FACE_SQUEEZE, axis=1))
     return 0.62 + 0.38 * face, 3 + 18 * face**2
 
 

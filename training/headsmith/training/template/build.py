@@ -56,8 +56,7 @@ def triangle_corners(template: Template) -> Int[np.ndarray, "T 3"]:
 
 def reference_template(head: Hm08Head, *, with_atlas: bool = False) -> Template:
     """The default template. Its atlas takes seconds, and without it the UVs are MakeHuman's."""
-    vertices = head.head()
-    vertices = (vertices + vertices[head.mirror] * (-1, 1, 1)) / 2
+    vertices = head.symmetric(head.head())
     paths = find_paths(head, vertices)
     return assemble_template(
         vertices,

@@ -26,6 +26,8 @@ LEAST_ROUNDNESS = 0.06
 """Twice a triangle's area over the sum of its squared sides; an equilateral one has 0.29."""
 THINNING = 0.6
 """A triangle below that may keep this much of the roundness that it had."""
+LEAST_UV_AREA = 0.05
+"""The share of its area in the atlas that a triangle must keep."""
 
 
 def _quadrics(simplices: Float[np.ndarray, "T corners D"]) -> Float[np.ndarray, "T D+1 D+1"]:
@@ -141,7 +143,7 @@ class Decimator:
         old_normals, normals = face_normals(self._rest, self._vertex[before]), face_normals(self._rest, triangles)
         was_round = _roundness(self._rest[self._vertex[before]], old_normals)
         return bool(
-            (areas[1] / areas[0] > 0.05).all()
+            (areas[1] / areas[0] > LEAST_UV_AREA).all()
             and ((unit(normals) * unit(old_normals)).sum(1) > LEAST_AGREEMENT).all()
             and ((unit(normals) * unit(self._normals[triangles].sum(1))).sum(1) > LEAST_AGREEMENT).all()
             and (_roundness(self._rest[triangles], normals) > np.minimum(LEAST_ROUNDNESS, THINNING * was_round)).all()

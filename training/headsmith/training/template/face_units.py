@@ -35,6 +35,7 @@ GAINS = {
 JAW_SHAPES = ("jawForward", "jawLeft", "jawRight", "jawOpen")
 # The lips stay together in these, and merely do not pass through each other in the rest.
 SEALED = ("cheekPuff", "jaw", "jawForward", "mouth", "mouthDimple", "mouthFrown", "mouthPress", "mouthShrugLower")
+LEAST_JAW_WEIGHT = 0.005
 
 
 def _jaw(head: Hm08Head) -> tuple[Float[np.ndarray, "52 3 3"], Float[np.ndarray, "52 3"], Float[np.ndarray, " 3"]]:
@@ -97,7 +98,7 @@ def make_expressions(
         tragi = np.array([template.landmarks["tragus_left"], template.landmarks["tragus_right"]])
         return Expressions(
             skin=sparse.csr_array(offsets.reshape(len(offsets), -1)),
-            jaw_weights=(values[:, 0] - 0.005).clip(0) / 0.995,
+            jaw_weights=(values[:, 0] - LEAST_JAW_WEIGHT).clip(0) / (1 - LEAST_JAW_WEIGHT),
             jaw_rotations=rotations,
             jaw_shifts=shifts,
             tragi=tragi,

@@ -11,6 +11,8 @@ from scipy.sparse.linalg import spsolve
 WALL_STIFFNESS = 300.0
 DAMPING = 1e-7
 HALVINGS = 30
+OVERSHOOT = 1.5
+"""The first length that the line search tries, in Newton steps."""
 
 Wall = tuple[Int[np.ndarray, " count"], tuple[float, float], float]
 
@@ -95,7 +97,7 @@ def flatten(
         step[free] = spsolve(system[free][:, free].tocsc(), force[free])
         before = energy(points)
         for halving in range(HALVINGS):
-            if energy(trial := points + step * 1.5 / 2**halving) < before:
+            if energy(trial := points + step * OVERSHOOT / 2**halving) < before:
                 points = trial
                 break
     return points.reshape(-1, 2)

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-import cv2
 import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy.spatial import KDTree
@@ -56,7 +55,7 @@ class Hm08Head:
         return np.asarray(figure - self.makehuman.between_eyes(figure))
 
     def head(self, **macros: Any) -> Float[np.ndarray, "V 3"]:
-        """Our vertices for a blend of gender, age, weight, muscle and races. With none, the reference head."""
+        """Our vertices for a blend of gender, age and races. With none, the reference head."""
         return np.asarray(self.figure(**macros)[self.indices])
 
     def target(self, name: str) -> Float[np.ndarray, "V 3"]:
@@ -68,14 +67,6 @@ class Hm08Head:
         indices, quads = np.unique(self.makehuman.base.quads[group], return_inverse=True)
         return self.figure()[indices], quads.reshape(-1, 4), indices
 
-    def mask(self, name: str) -> Float[np.ndarray, " V"]:
-        """One of MakeHuman's painted masks, such as `lips`, `eyelids`, `ears` or `face`."""
-        image = np.asarray(cv2.imread(str(self.makehuman.folder / f"mpfb2/textures/mpfb_{name}.jpg"), 0))
-        columns, rows = (self.corner_uvs * image.shape[::-1]).astype(int).T
-        weights = np.zeros(len(self.indices))
-        np.maximum.at(weights, self.polygons.T, image[rows, columns] / 255)
-        return weights
-
     def triangle_uvs(self, triangles: Int[np.ndarray, "T 3"]) -> Float[np.ndarray, "T 3 2"]:
         """MakeHuman's own UVs at the corners of the template's triangles, which come two to a polygon."""
         polygons = np.arange(len(triangles))[:, None] // 2
@@ -86,6 +77,10 @@ class Hm08Head:
         """For each vertex, its twin on the other side."""
         vertices = self.makehuman.base.vertices[self.indices]
         return np.asarray(KDTree(vertices).query(vertices * (-1, 1, 1))[1])
+
+    def symmetric(self, points: Float[np.ndarray, "*D V 3"]) -> Float[np.ndarray, "*D V 3"]:
+        """The mean of positions or offsets and their mirror image."""
+        return np.asarray((points + points[..., self.mirror, :] * (-1, 1, 1)) / 2)
 
     def ours(self, hm08_vertices: Int[np.ndarray, " count"] | int) -> Int[np.ndarray, " count"]:
         return np.asarray(np.searchsorted(self.indices, hm08_vertices))

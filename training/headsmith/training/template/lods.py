@@ -25,6 +25,8 @@ NEAR_STATIONS = (*FAR_STATIONS, 0.025, 0.15, 0.37, 0.63, 0.85, 0.975)
 KEPT_CLEARANCE = 0.55
 """How much of its ends' clearance from the eyeball the middle of a lid's edge keeps, open and shut."""
 MARGIN_DIP_M = 0.0005
+SOCKET_IMPORTANCE = 0.05
+HIDDEN_SHARE = 0.75
 
 
 def _posed(skin: RiggedSkin, names: tuple[str, ...]) -> np.ndarray:
@@ -39,7 +41,7 @@ def _decimator(template: Template, rig: Rig, skin: RiggedSkin) -> Decimator:
     for eye, centre, radius in zip((rig.left_eye, rig.right_eye), skin.eye_centers, skin.eye_radii, strict=True):
         wanted = radius + KEPT_CLEARANCE * eye.clearance - MARGIN_DIP_M * (eye.clearance < MARGIN_DIP_M)
         least[eye.zone], centres[eye.zone] = np.where(eye.socket, -np.inf, wanted), centre
-        importance[eye.zone[eye.socket]] = 0.05
+        importance[eye.zone[eye.socket]] = SOCKET_IMPORTANCE
     from_eye = np.stack([rest, rest + poses[0]]) - centres
 
     def above_eyeballs(triangles: Int[np.ndarray, "T 3"]) -> bool:
@@ -70,7 +72,7 @@ def make_lods(template: Template, rig: Rig, skin: RiggedSkin, *, subdivided: boo
     steps = ((None, NEAR_STATIONS), ("eye_sockets", NEAR_STATIONS), ("mouth_interior", FAR_STATIONS))
     for budget, (hidden, stations) in zip(SKIN_TRIANGLES, steps, strict=True):
         if hidden:
-            decimator.remove(template.regions[hidden] > 0.75)
+            decimator.remove(template.regions[hidden] > HIDDEN_SHARE)
         levels.append(
             decimator.reduce(budget, _locked(rig, stations)) if hidden or len(template.triangles) > budget else control
         )

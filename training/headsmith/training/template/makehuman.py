@@ -1,4 +1,4 @@
-"""MakeHuman's `hm08` mesh, targets, weights and masks (CC0), read from the data files of the `anny` package."""
+"""MakeHuman's `hm08` mesh and targets (CC0), read from the data files of the `anny` package."""
 
 import importlib.util
 import itertools
@@ -80,19 +80,9 @@ class MakeHuman:
         return self._targets[name]
 
     def figure(
-        self,
-        *,
-        gender: float = 0.5,
-        old: float = 0.0,
-        weight: float = 0.0,
-        muscle: float = 0.0,
-        races: Mapping[str, float] | None = None,
+        self, *, gender: float = 0.5, old: float = 0.0, races: Mapping[str, float] | None = None
     ) -> Float[np.ndarray, "M 3"]:
-        """An adult. `gender` 0 is female; `old` 0 to 1 is 25 to 90 years; `weight` and `muscle` run from -1 to 1."""
-
-        def levels(value: float) -> dict[str, float]:
-            return {"min": max(-value, 0), "average": 1 - abs(value), "max": max(value, 0)}
-
+        """An adult of average build. `gender` 0 is female, and `old` from 0 to 1 is 25 to 90 years."""
         races = races or dict.fromkeys(RACES, 1 / len(RACES))
         shares = {}
         for (sex, of_sex), (age, of_age) in itertools.product(
@@ -100,8 +90,7 @@ class MakeHuman:
         ):
             for race, of_race in races.items():
                 shares[f"{race}-{sex}-{age}"] = of_sex * of_age * of_race
-            for (tone, of_tone), (mass, of_mass) in itertools.product(levels(muscle).items(), levels(weight).items()):
-                shares[f"universal-{sex}-{age}-{tone}muscle-{mass}weight"] = of_sex * of_age * of_tone * of_mass
+            shares[f"universal-{sex}-{age}-averagemuscle-averageweight"] = of_sex * of_age
         vertices = self.base.vertices.copy()
         for name, share in shares.items():
             if share:

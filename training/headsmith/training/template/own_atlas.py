@@ -28,6 +28,10 @@ ROUNDS = 30
 MIDLINE_M = 0.004
 SHOULDER_HEIGHTS_M = (-0.13, -0.19)
 SHOULDER_SCALE = 0.45
+PACKING_SHRINK = 0.95
+FACE_SEAM_COST = 100
+HIDDEN_SHRINK = 0.9
+"""How much of their area the linings of the mouth and eyes give up."""
 Atlas = tuple[Float[np.ndarray, "Q 4 2"], Float[np.ndarray, "2 2"]]
 
 
@@ -66,7 +70,7 @@ def _repacked(template: Template) -> Float[np.ndarray, "U 2"]:
     uvs, corners = template.uvs.astype(float), template.triangle_uvs
     _, islands = np.unique(pieces(corners), return_inverse=True)
     hidden = np.maximum(template.regions["mouth_interior"], template.regions["eye_sockets"])
-    worth = ((0.3 + 0.7 * template.regions["face"]) * (1 - 0.9 * hidden))[template.triangles].mean(1)
+    worth = ((0.3 + 0.7 * template.regions["face"]) * (1 - HIDDEN_SHRINK * hidden))[template.triangles].mean(1)
     wanted = np.bincount(islands, worth * np.linalg.norm(face_normals(template.vertices, template.triangles), axis=1))
     taken = np.bincount(islands, abs(np.linalg.det(uvs[corners[:, 1:]] - uvs[corners[:, :1]])))
     owners = np.zeros(len(uvs), int)
@@ -75,7 +79,7 @@ def _repacked(template: Template) -> Float[np.ndarray, "U 2"]:
     lows, highs = np.full((2, len(wanted), 2), np.inf) * np.array([1, -1])[:, None, None]
     np.minimum.at(lows, owners, uvs)
     np.maximum.at(highs, owners, uvs)
-    for scale in 0.95 ** np.arange(1, PACKING_STEPS) / (highs - lows).max():
+    for scale in PACKING_SHRINK ** np.arange(1, PACKING_STEPS) / (highs - lows).max():
         if (places := _shelves(np.r_[(highs - lows) * scale, [[MOST_TONGUE] * 2]])) is not None:
             return np.asarray((uvs - lows[owners]) * scale + places[owners])
     return np.zeros_like(uvs)
@@ -84,7 +88,7 @@ def _repacked(template: Template) -> Float[np.ndarray, "U 2"]:
 def _seam(template: Template) -> Int[np.ndarray, " length"]:
     """From the crown down the back of the head to the neck ring."""
     vertices, ring = template.vertices.astype(float), template.paths["neck_ring"]
-    costs = sparse.diags_array(1 + (vertices[:, 0] / MIDLINE_M) ** 2 + 100 * template.regions["face"])
+    costs = sparse.diags_array(1 + (vertices[:, 0] / MIDLINE_M) ** 2 + FACE_SEAM_COST * template.regions["face"])
     graph = Falloff(vertices, template.polygons).edges @ costs
     _, previous = dijkstra(graph, indices=template.landmarks["crown"], return_predecessors=True)
     path = [ring[(vertices[ring, 2] + 3 * abs(vertices[ring, 0])).argmin()]]

@@ -45,6 +45,10 @@ LEAST_LID_THICKNESS_M = 0.0015
 SOCKET_DEPTH_M = 0.0022
 CLEARANCE_SLOPE = 0.65
 EYEBALL_RADII_M = np.arange(0.012, 0.0151, 0.00025)
+LEAST_CORNER_SHARE = 2e-3
+LEAST_FUNNEL_SHARE = 1e-4
+FOLD_BLUR_SHARE = 0.7
+"""How far a vertex moves toward its neighbours in one step of the blur that undoes folds."""
 
 
 def _eyelids(template: Template, mean: Float[np.ndarray, "V 3"], falloff: Falloff, side: str) -> Eyelids:
@@ -75,7 +79,7 @@ def _eyelids(template: Template, mean: Float[np.ndarray, "V 3"], falloff: Fallof
         hug=np.maximum(smoothstep(*HUG_REACH[::-1], distances), socket)[zone],
         socket=socket[zone],
         clearance=clearance[zone],
-        socket_spread=sparse.csr_array(funnel[zone] * (funnel[zone] > 1e-4)),
+        socket_spread=sparse.csr_array(funnel[zone] * (funnel[zone] > LEAST_FUNNEL_SHARE)),
         mean_radius=radius,
         mean_width=float(abs(mean[upper[-1], 0] - mean[upper[0], 0])),
     )
@@ -95,7 +99,7 @@ def _corner_blur(template: Template, falloff: Falloff) -> sparse.csr_array:
     sources = np.union1d(blurred, falloff.edges[blurred].indices)
     pick = sparse.eye_array(falloff.count, format="csr")
     shares = falloff.smooth(pick[:, sources].toarray(), lengths)[blurred]
-    shares[shares < 2e-3] = 0
+    shares[shares < LEAST_CORNER_SHARE] = 0
     change = sparse.csr_array(shares / shares.sum(1, keepdims=True)) @ pick[sources] - pick[blurred]
     return sparse.csr_array(pick + pick[:, blurred] @ change)
 
@@ -128,7 +132,7 @@ def _cavity(
 def _blur(falloff: Falloff, ring: Int[np.ndarray, " ring"]) -> sparse.csr_array:
     """Near neighbours count for far more, or the motion across a wide triangle would be shared with a narrow one."""
     identity, nearness = sparse.eye_array(falloff.count, format="csr"), falloff.edges.power(-2.0)
-    free = sparse.diags_array(0.7 * ~np.isin(np.arange(falloff.count), ring))
+    free = sparse.diags_array(FOLD_BLUR_SHARE * ~np.isin(np.arange(falloff.count), ring))
     return sparse.csr_array(identity + free @ (sparse.diags_array(1 / nearness.sum(1)) @ nearness - identity))
 
 
