@@ -1,5 +1,6 @@
 """The `headsmith` command. Each subcommand is a module of this package, which imports its work only when it runs."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -54,7 +55,11 @@ def run(arguments: list[str] | None = None) -> int:
 def main() -> None:
     # Heads and maps already run side by side, and idle BLAS threads spin on the cores that they need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run())
+    # Looking for plug-ins reads every installed package's entry points.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    status = run()
+    gc.freeze()  # Spares the interpreter a last collection over every module, which takes a tenth of a second.
+    sys.exit(status)
 
 
 if __name__ == "__main__":
