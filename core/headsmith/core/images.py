@@ -10,7 +10,8 @@ from headsmith.core.errors import InputError
 MAX_IMAGE_BYTES = 256 * 2**20
 MAX_IMAGE_PIXELS = 8192
 """Along each side."""
-PNG_START = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+PNG_START = PNG_SIGNATURE + b"\x00\x00\x00\rIHDR"
 PNG_END = b"IEND"
 
 

@@ -93,9 +93,8 @@ def _read_scene(path: Path) -> Scan:
         raise InputError("a face names a vertex that is not in the file")
     visuals: list[Any] = [mesh.visual for mesh in meshes]
     starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes])
-    polygons = np.concatenate([mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)])[
-        :, [0, 1, 2, 2]
-    ]
+    triangles = np.concatenate([mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)])
+    polygons = triangles[:, [0, 1, 2, 2]]
     uvs = [getattr(visual, "uv", None) for visual in visuals]
     corner_uvs = None
     if any(uv is not None for uv in uvs):

@@ -1,6 +1,7 @@
 """The colours of a head, and how defaults are drawn to suit the person."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Annotated
 
@@ -47,7 +48,21 @@ LIGHT_EYES = ("#5a4a2d", "#5d452a", "#524e37", "#4d523f", "#525a54", "#595f63", 
 # How often fair hair and light eyes go with the lightest skin. They are rare with any ancestry that is not listed.
 FAIR_ODDS = {"european": 0.8, "middle_eastern": 0.25, "hispanic": 0.22, "": 0.5}
 RARE_FAIR_ODDS = 0.015
+# Tones run from 0, the lightest skin, to 1.
+FAIR_ODDS_BY_TONE = (0.15, 0.55), (1, 0)
 RED_SHARE_OF_FAIR = 0.08
+DARKEST_RED_TONE = 0.25
+LIGHT_EYED_FAIRNESS = 0.15
+GREY_SHARE_BY_YEARS = (45, 62, 85), (0, 0.2, 0.7)
+GREYING_SPREAD_YEARS = 16
+# The gain of red, green and blue for each unit of an undertone.
+ROSY_GAINS = np.array([0.5, -0.3, 0.1])
+GOLDEN_GAINS = np.array([0, 0.2, -1.3])
+LIP_REDNESS_GAINS = np.array([0.5, -0.7, -0.5])
+FADED_LIP_GAINS = (0.82, 0.78, 0.8)
+"""Of the skin's colour."""
+LIP_FADE_BY_YEARS = (25, 85), (0, 0.3)
+MALE_LIP_FADE = 0.2
 UNDERTONE_SPREAD = 0.017
 UNDERTONE_LIMITS = ((-1.5, -0.5), (1.2, 1.6))
 """The least and most of rosy and of golden, in deviations. Any cooler, and skin turns lilac or grey."""
@@ -77,8 +92,13 @@ def to_hex(levels: Levels) -> str:
 
 def along(colors: Sequence[str], position: float | np.ndarray) -> Levels:
     """The colour at a position from 0 to 1 on the line through some colours."""
-    stops = np.array([to_levels(color) for color in colors])
-    return np.stack([np.interp(position, np.linspace(0, 1, len(stops)), each) for each in stops.T], axis=-1)
+    places, channels = _stops(tuple(colors))
+    return np.stack([np.interp(position, places, channel) for channel in channels], axis=-1)
+
+
+@lru_cache
+def _stops(colors: tuple[str, ...]) -> tuple[Float[np.ndarray, " count"], Float[np.ndarray, "3 count"]]:
+    return np.linspace(0, 1, len(colors)), np.array([to_levels(color) for color in colors]).T
 
 
 def tone_of(skin: Levels) -> Float[np.ndarray, "*batch"]:
@@ -101,7 +121,7 @@ def draw_colors(manifest: Manifest, cohort: Cohort, seed: int, skin: str | None 
     tone = float(tone_of(to_levels(skin)))
     shares = cohort.ancestry or {"": 1.0}
     fair_odds = sum(share * FAIR_ODDS.get(name, RARE_FAIR_ODDS) for name, share in sorted(shares.items()))
-    fair_odds *= float(np.interp(tone, (0.15, 0.55), (1, 0)))
+    fair_odds *= float(np.interp(tone, *FAIR_ODDS_BY_TONE))
     # One draw decides both hair and eyes, since the same genes lighten both.
     fairness = max(0.0, 1 - stream(seed, "fairness").random() / fair_odds) if fair_odds else 0.0
     return Colors(
@@ -121,29 +141,29 @@ def draw_skin(manifest: Manifest, cohort: Cohort, seed: int) -> Levels:
     shares = sorted((cohort.ancestry or {"": 1.0}).items())
     skin = np.sum([share * along(manifest.skin_tones.get(name, anyone), position) for name, share in shares], axis=0)
     rosy, golden = UNDERTONE_SPREAD * np.clip(random.standard_normal(2), *UNDERTONE_LIMITS)
-    return np.asarray(skin * (1 + rosy * np.array([0.5, -0.3, 0.1]) + golden * np.array([0, 0.2, -1.3])))
+    return np.asarray(skin * (1 + rosy * ROSY_GAINS + golden * GOLDEN_GAINS))
 
 
 def _lips(skin: Levels, tone: float, cohort: Cohort, seed: int) -> Levels:
     """Lips take on the skin's undertone, or its fantasy hue, and fade toward the skin with age."""
     lips = natural_lips(tone) * (skin + 1) / (natural_skin(tone) + 1)
     depth, redness = LIP_SPREAD * np.clip(stream(seed, "lip colour").standard_normal(2), -2, 2)
-    lips = lips * (1 + depth + redness * np.array([0.5, -0.7, -0.5]))
-    faded = np.interp(cohort.age, (25, 85), (0, 0.3)) + 0.2 * cohort.gender
-    return np.asarray(lips + faded * (skin * (0.82, 0.78, 0.8) - lips))
+    lips = lips * (1 + depth + redness * LIP_REDNESS_GAINS)
+    faded = np.interp(cohort.age, *LIP_FADE_BY_YEARS) + MALE_LIP_FADE * cohort.gender
+    return np.asarray(lips + faded * (skin * FADED_LIP_GAINS - lips))
 
 
 def _brows(fairness: float, tone: float, cohort: Cohort, seed: int) -> Levels:
     shade, red, lateness = stream(seed, "brow colour").random(3)
     hair = along(HAIR_COLORS, shade * (0.3 - 0.25 * tone) + 0.75 * fairness)
-    if fairness > 0 and tone < 0.25 and red < RED_SHARE_OF_FAIR:
+    if fairness > 0 and tone < DARKEST_RED_TONE and red < RED_SHARE_OF_FAIR:
         hair = to_levels(RED_HAIR)
-    grey = np.interp(cohort.age - 16 * (lateness - 0.5), (45, 62, 85), (0, 0.2, 0.7))
+    grey = np.interp(cohort.age - GREYING_SPREAD_YEARS * (lateness - 0.5), *GREY_SHARE_BY_YEARS)
     return np.asarray(hair + grey * (to_levels(GREY_HAIR) * (1 - 0.25 * tone) - hair))
 
 
 def _eyes(fairness: float, tone: float, seed: int) -> str:
     pick = stream(seed, "eye colour").random()
-    if fairness > 0.15:
+    if fairness > LIGHT_EYED_FAIRNESS:
         return LIGHT_EYES[int(len(LIGHT_EYES) * (0.7 * pick + 0.299 * fairness))]
     return BROWN_EYES[int(len(BROWN_EYES) * pick * (1 - 0.6 * tone))]

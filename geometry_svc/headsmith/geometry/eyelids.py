@@ -28,6 +28,7 @@ LID_THICKNESS_M = 0.0019
 SKIN_FOLLOWS = 0.6
 """How much of a margin's way to the eyeball the outside of its lid goes too."""
 FIT_ROUNDS = 3
+LEAST_OPENING_M = 1e-4
 
 
 def _lengths(vectors: Float[np.ndarray, "*shape 3"]) -> Float[np.ndarray, "*shape"]:
@@ -150,7 +151,7 @@ class Eyelids(Stored):
         upper_x, lower_x = ((lid[:, 0] - upper[0, 0]) / width for lid in (upper, lower))
         upper_gaps = upper[:, 1] - across(upper_x, lower_x, lower[:, 1])
         lower_gaps = across(lower_x, upper_x, upper[:, 1]) - lower[:, 1]
-        opening = max(across(np.array([0.5]), upper_x, upper_gaps)[0], 1e-4)
+        opening = max(across(np.array([0.5]), upper_x, upper_gaps)[0], LEAST_OPENING_M)
         scale = np.clip(opening, *OPENING_RANGE_M) / opening
         moved = []
         for lid, x, gaps, share in (

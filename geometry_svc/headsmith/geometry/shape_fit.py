@@ -9,6 +9,7 @@ from jaxtyping import Float
 from headsmith.core.cohort import OLDEST_YEARS, YOUNGEST_YEARS, Cohort
 from headsmith.core.errors import InputError
 from headsmith.core.recipe import MAX_DEVIATIONS
+from headsmith.core.resolve import DECIMALS
 from headsmith.geometry.cohort_terms import MIDDLE_YEARS, SPAN_YEARS, cohort_terms
 
 FACE_NOISE_METRES = 1e-5
@@ -18,7 +19,7 @@ OFF_FACE_WEIGHT = 0.15
 """How much the rest of the head counts in all, beside the face."""
 SLIDING_WEIGHT = 0.3
 POSE_ROUNDS = 3
-DECIMALS = 4
+SHARE_DECIMALS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,10 +122,12 @@ def _best_cohort(
     if np.ptp(bounds, axis=1).any():
         whole = [{"type": "eq", "fun": lambda point: point[2:].sum() - 1}] if count and ancestry is None else []
         best = minimize(cost, best, method="SLSQP", bounds=bounds, constraints=whole, tol=1e-10).x.clip(*bounds.T)
-    shares = best[2:].round(2)
+    shares = best[2:].round(SHARE_DECIMALS)
     if count:
         shares[shares.argmax()] += 1 - shares.sum()
-    estimate = {name: round(float(share), 2) for name, share in zip(ancestries, shares, strict=True) if share > 0}
+    estimate = {
+        name: round(float(share), SHARE_DECIMALS) for name, share in zip(ancestries, shares, strict=True) if share > 0
+    }
     return Cohort(
         age=round(float(best[0]) * SPAN_YEARS, 1) if age is None else age,
         gender=round(float(best[1]), 3) if gender is None else gender,

@@ -5,6 +5,7 @@ from jaxtyping import Float, Float32
 
 from headsmith.core.raster import AtlasRaster
 from headsmith.core.template import Template
+from headsmith.geometry.shape_model import MM_PER_METRE
 
 SHAPE_MAP_SIZE = 128
 
@@ -15,4 +16,4 @@ class ShapeMapBaker:
 
     def __call__(self, displacement: Float[np.ndarray, "V 3"]) -> Float32[np.ndarray, "128 128 3"]:
         """From metres at the vertices to millimetres at the texels."""
-        return self._raster.bake(displacement * 1000)
+        return self._raster.bake(displacement * MM_PER_METRE)

@@ -1,4 +1,4 @@
-"""Lossless images, written for speed: encoding is the largest share of a head's time."""
+"""Lossless images, written for speed: with OpenCV's encoder, they alone would take as long as a head does."""
 
 import struct
 from collections.abc import Callable, Mapping
@@ -8,6 +8,8 @@ import numpy as np
 from isal import isal_zlib
 from jaxtyping import UInt8
 
+from headsmith.core.images import PNG_SIGNATURE
+
 Image = UInt8[np.ndarray, "rows columns *channels"]
 """Grey, RGB or RGBA."""
 
@@ -15,7 +17,6 @@ ImageMaker = Callable[[], Image]
 """An image that is not packed until it is needed, so that few are in memory at once."""
 
 ENCODER_THREADS = 4
-SIGNATURE = b"\x89PNG\r\n\x1a\n"
 COLOR_TYPES = {(): 0, (3,): 2, (4,): 6}
 UP_FILTER, AVERAGE_FILTER = 2, 3
 LEVEL = 2
@@ -24,7 +25,7 @@ LEVEL = 2
 def encode_png(image: Image) -> bytes:
     """A PNG deflated by ISA-L: as small as OpenCV's, in a third of the time."""
     header = struct.pack(">IIBB3x", image.shape[1], image.shape[0], 8, COLOR_TYPES[image.shape[2:]])
-    pieces = [SIGNATURE]
+    pieces = [PNG_SIGNATURE]
     for kind, content in (b"IHDR", header), (b"IDAT", _deflate(_filter(image).ravel().data)), (b"IEND", b""):
         checksum = isal_zlib.crc32(content, isal_zlib.crc32(kind))
         pieces += [len(content).to_bytes(4), kind, content, checksum.to_bytes(4)]

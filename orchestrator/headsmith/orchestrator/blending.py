@@ -28,10 +28,7 @@ def blend(first: Recipe, second: Recipe, amount: float) -> Recipe:
     """From `first` at 0 to `second` at 1. Seeds and tattoos cannot be mixed, and come from the nearer one."""
     if not 0 <= amount <= 1:
         raise InputError(f"amount {amount}: must be from 0 to 1")
-    if first.pack != second.pack or (len(first.identity), len(first.style)) != (
-        len(second.identity),
-        len(second.style),
-    ):
+    if len({(each.pack, len(each.identity), len(each.style)) for each in (first, second)}) > 1:
         raise InputError(f"the recipes are for different packs ({first.pack}, {second.pack}): see `headsmith migrate`")
     nearer = second if amount > 0.5 else first
     if amount in (0, 1):

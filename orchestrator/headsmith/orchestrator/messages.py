@@ -10,7 +10,6 @@ from jaxtyping import UInt8
 
 from headsmith.core.controls import TABLES, Controls
 from headsmith.core.errors import InputError
-from headsmith.core.file_names import ALBEDO_FILE as ALBEDO_FILE
 from headsmith.core.images import decode_rgba, png_side
 from headsmith.core.manifest import Manifest
 from headsmith.core.options import MAX_RING_POINTS, Options, Size
@@ -22,7 +21,7 @@ from headsmith.orchestrator.crowd.order import Request
 from headsmith.orchestrator.source import StageName
 from headsmith.v1 import head_service_pb2 as api
 
-MAX_IMAGE_PIXELS = max(get_args(Size))
+MAX_SERVED_PIXELS = max(get_args(Size))
 STAGES: dict[StageName, "api.Stage.ValueType"] = {
     "geometry": api.STAGE_GEOMETRY,
     "rendermap": api.STAGE_RENDERMAP,
@@ -139,8 +138,8 @@ def read_png(content: bytes, name: str, channels: int) -> UInt8[np.ndarray, "row
 
 
 def _check_side(pixels: int, name: str) -> None:
-    if pixels > MAX_IMAGE_PIXELS:
-        raise InputError(f"{name} is {pixels} pixels across; a server takes at most {MAX_IMAGE_PIXELS}")
+    if pixels > MAX_SERVED_PIXELS:
+        raise InputError(f"{name} is {pixels} pixels across; a server takes at most {MAX_SERVED_PIXELS}")
 
 
 def _word(enum: EnumDescriptor, number: int) -> str | int:

@@ -26,6 +26,8 @@ HOST = "127.0.0.1"
 START_SECONDS = 300.0
 STOP_SECONDS = 40.0
 POLL_SECONDS = 0.1
+HEALTH_CHECK_SECONDS = 5.0
+TRITON_FLAGS = ("--model-config-name=cpu", "--log-info=false", "--allow-http=false", "--allow-gpu-metrics=false")
 
 
 class ServerProcess:
@@ -51,12 +53,11 @@ class ServerProcess:
                 f"cannot find the program {program}: install Triton, and give its path with --tritonserver"
             )
         write_triton_configs(pack, repository)
-        flags = [f"--model-repository={repository}", "--model-config-name=cpu", "--log-info=false"]
-        flags += [
-            "--allow-http=false",
-            "--allow-gpu-metrics=false",
+        flags = [
+            f"--model-repository={repository}",
             f"--grpc-address={HOST}",
             f"--metrics-address={HOST}",
+            *TRITON_FLAGS,
         ]
         return cls(
             "Triton", lambda port, metrics: [found, *flags, f"--grpc-port={port}", f"--metrics-port={metrics}"], log
@@ -115,6 +116,7 @@ def stages_with_triton(pack: Pack, program: str, *flags: str) -> Iterator[dict[s
 
 def _is_serving(channel: grpc.Channel) -> bool:
     try:
-        return bool(HealthStub(channel).Check(HealthCheckRequest(), timeout=5).status == HealthCheckResponse.SERVING)
+        response = HealthStub(channel).Check(HealthCheckRequest(), timeout=HEALTH_CHECK_SECONDS)
     except grpc.RpcError:
         return False
+    return bool(response.status == HealthCheckResponse.SERVING)

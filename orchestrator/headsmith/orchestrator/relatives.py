@@ -21,21 +21,23 @@ PARENT_LIKENESS = 0.6
 """The correlation of a child's features with each parent's."""
 SIBLING_GAP_YEARS = 6
 GENERATION_YEARS = 28
+GENERATION_SPREAD_YEARS = 4
+INHERITED_DETAILS = ("freckles", "hair_curl")
 TONE_SPREAD = 0.04
 
 
 def sibling(recipe: Recipe, manifest: Manifest, number: int, controls: Controls) -> Recipe:
     """The `number`th brother or sister of a head. `controls` override what is inherited or drawn."""
     seed = derive_seed(recipe.seed if controls.seed is None else controls.seed, f"sibling {number}")
-    gap = int(stream(seed, "age gap").integers(-SIBLING_GAP_YEARS, SIBLING_GAP_YEARS, endpoint=True))
-    return _descendant([recipe], SIBLING_LIKENESS, recipe.cohort.age + gap, manifest, controls.replace(seed=seed))
+    age = recipe.cohort.age + _age_gap(seed, SIBLING_GAP_YEARS)
+    return _descendant([recipe], SIBLING_LIKENESS, age, manifest, controls.replace(seed=seed))
 
 
 def child(first: Recipe, second: Recipe, manifest: Manifest, number: int, controls: Controls) -> Recipe:
     """The `number`th grown child of two heads."""
     family = first.seed ^ second.seed if controls.seed is None else controls.seed
     seed = derive_seed(family, f"child {number}")
-    age = min(first.cohort.age, second.cohort.age) - GENERATION_YEARS + int(stream(seed, "age gap").integers(-4, 5))
+    age = min(first.cohort.age, second.cohort.age) - GENERATION_YEARS + _age_gap(seed, GENERATION_SPREAD_YEARS)
     return _descendant([first, second], PARENT_LIKENESS, age, manifest, controls.replace(seed=seed))
 
 
@@ -61,6 +63,10 @@ def older(recipe: Recipe, manifest: Manifest, years: float) -> Recipe:
     return aged.replace(details={name: round(min(max(value, 0.0), 1.0), DECIMALS) for name, value in details.items()})
 
 
+def _age_gap(seed: int, most_years: int) -> int:
+    return int(stream(seed, "age gap").integers(-most_years, most_years, endpoint=True))
+
+
 def _descendant(kin: Sequence[Recipe], likeness: float, age: float, manifest: Manifest, controls: Controls) -> Recipe:
     for recipe in kin:
         recipe.check(manifest)
@@ -72,7 +78,7 @@ def _descendant(kin: Sequence[Recipe], likeness: float, age: float, manifest: Ma
         skin=to_hex(to_levels(middle.colors.skin) * (1 + TONE_SPREAD * random.standard_normal())),
         eyes=kin[int(random.integers(len(kin)))].colors.eyes,
         features=middle.features,
-        details={name: getattr(middle.details, name) for name in ("freckles", "hair_curl")},
+        details={name: getattr(middle.details, name) for name in INHERITED_DETAILS},
     )
     own = resolve(controls.over(inherited), manifest)
 

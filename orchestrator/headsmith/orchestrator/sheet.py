@@ -19,6 +19,8 @@ HEADS_PER_SHEET = 200
 SHEET_ASPECT = 1.5
 LABEL_CHARACTERS = 28
 LABEL_PIXELS = 13
+LABEL_ORIGIN = (5, THUMBNAIL_PIXELS - 6)
+MOST_IN_ONE_ROW = 8
 
 
 def store_thumbnail(head: Path, glb: bytes, albedo: UInt8[np.ndarray, "H W 3"] | None = None) -> None:
@@ -45,7 +47,7 @@ def _thumbnail_path(head: Path) -> Path:
 
 def _sheet(heads: Sequence[Path]) -> UInt8[np.ndarray, "rows columns 3"]:
     side = THUMBNAIL_PIXELS
-    columns = len(heads) if len(heads) <= 8 else math.ceil(math.sqrt(SHEET_ASPECT * len(heads)))
+    columns = len(heads) if len(heads) <= MOST_IN_ONE_ROW else math.ceil(math.sqrt(SHEET_ASPECT * len(heads)))
     sheet = np.full((math.ceil(len(heads) / columns) * side, columns * side, 3), BACKGROUND, np.uint8)
     font = cv2.FontFace("uni")
     for index, head in enumerate(heads):
@@ -53,7 +55,7 @@ def _sheet(heads: Sequence[Path]) -> UInt8[np.ndarray, "rows columns 3"]:
         if not path.exists() or path.stat().st_mtime < (head / GLB_FILE).stat().st_mtime:
             store_thumbnail(head, (head / GLB_FILE).read_bytes())
         tile = np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB))
-        cv2.putText(tile, head.name[:LABEL_CHARACTERS], (5, side - 6), (255, 255, 255), font, LABEL_PIXELS)
+        cv2.putText(tile, head.name[:LABEL_CHARACTERS], LABEL_ORIGIN, (255, 255, 255), font, LABEL_PIXELS)
         row, column = divmod(index, columns)
         sheet[row * side : (row + 1) * side, column * side : (column + 1) * side] = tile
     return sheet

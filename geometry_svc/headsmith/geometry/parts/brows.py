@@ -40,24 +40,21 @@ def brow(bed: BrowBed, hairs: FlatHairs, skin: RiggedSkin, side: int, lod: int) 
     chosen = np.s_[side : 2 * count : 2]
     spines = hairs.points[chosen, :: (hairs.points.shape[1] - 1) // SEGMENTS]
     right = np.gradient(spines, axis=1)[..., ::-1] * (1, -1)
-    right *= (hairs.widths_mm[chosen] * BROW_CARDS.width(card_hairs) / 2)[:, None, None] / np.hypot(*right.T).T[
-        ..., None
-    ]
+    half_widths = hairs.widths_mm[chosen] * BROW_CARDS.width(card_hairs) / 2
+    right *= half_widths[:, None, None] / np.hypot(*right.T).T[..., None]
     corners = np.stack([spines - right, spines + right], 2).reshape(count, -1, 2)
 
     places = np.concatenate([corners, spines[:, 1:2] + PROBES_MM], 1)
     binding = BrowChart.between_nodes(places) @ bed.nodes
-    used = np.unique(binding.indices)
+    used = np.flatnonzero(np.bincount(binding.indices))
     binding, vertices = binding[:, used], bed.vertices[used]
     offsets = skin.shape_offsets[:, vertices]
     shapes = moving_shapes(offsets)
     poses = np.r_[[skin.vertices[vertices]], skin.vertices[vertices] + offsets[shapes]]
     found = binding @ poses.transpose(1, 0, 2).reshape(len(vertices), -1)
     found = found.reshape(*places.shape[:2], len(poses), 3).transpose(2, 0, 1, 3)
-    on_skin, (east, west, north, south) = (
-        found[:, :, : -len(PROBES_MM)],
-        np.moveaxis(found[:, :, -len(PROBES_MM) :], 2, 0),
-    )
+    on_skin, probes = np.split(found, [corners.shape[1]], 2)
+    east, west, north, south = np.moveaxis(probes, 2, 0)
 
     normals = np.broadcast_to(unit(np.cross(east - west, north - south))[:, :, None], on_skin.shape)
     heights = (MM * (CLEARANCE_MM + hairs.lifts_mm[chosen, None] * RISE.repeat(2))).astype(np.float32)

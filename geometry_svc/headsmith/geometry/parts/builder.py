@@ -19,9 +19,10 @@ from headsmith.geometry.parts.tearline import caruncle, film
 from headsmith.geometry.parts.tongue import tongue
 from headsmith.geometry.rigged_skin import RiggedSkin
 
-# Beyond the first, brows are only painted; beyond the second, only eyeballs remain.
 LAST_BROW_LOD = 1
+"""Beyond it, brows are only painted."""
 LAST_FULL_LOD = 2
+"""Beyond it, only the eyeballs remain."""
 
 
 class Parts:

@@ -23,6 +23,16 @@ LEAST_SETBACK_MM = 4.5
 # How far the teeth stay behind the lips' lining, and the teeth and gums behind the outer skin.
 LINING_CLEARANCE_MM = 0.5
 SKIN_CLEARANCE_MM = 3.2
+# The skin that can touch the teeth: no further behind the incisors than this, and within these half widths and half
+# heights, for the lining and for the outer skin.
+NEAR_DEPTH_MM = 25
+NEAR_HALF_WIDTHS_MM = (17, 26)
+NEAR_HALF_HEIGHTS_MM = (7, 17)
+# Skin above this height faces the upper teeth.
+BITE_LINE_MM = -1
+# The teeth's outer faces: how far along the arch they are measured, how far out from it, and how far from the edges.
+FACE_LENGTH_MM, FACE_OUTWARD_MM, FACE_HEIGHT_MM = 50, 2.7, 5.0
+FACE_SAMPLES = 26
 # How far the edges of the front teeth stray at the most: along the arch, up, and outward.
 CROOKEDNESS_MM = (0.1, 0.3, 0.45)
 
@@ -47,9 +57,10 @@ class Mouth:
         # Push the teeth back until all of the skin before them is clear.
         x, y, z = ((skin.vertices - origin) / scale).T
         lining = template.regions["mouth_interior"] > 0.5
-        near = (z > -25) & (np.abs(x) < np.where(lining, 17, 26)) & (np.abs(y) < np.where(lining, 7, 17))
+        half_widths, half_heights = np.where(lining, *NEAR_HALF_WIDTHS_MM), np.where(lining, *NEAR_HALF_HEIGHTS_MM)
+        near = (z > -NEAR_DEPTH_MM) & (np.abs(x) < half_widths) & (np.abs(y) < half_heights)
         clearance = np.where(lining[near], LINING_CLEARANCE_MM, SKIN_CLEARANCE_MM)
-        front = np.where(y[near] > -1, _front(UPPER_JAW, x[near]), _front(LOWER_JAW, x[near]))
+        front = np.where(y[near] > BITE_LINE_MM, _front(UPPER_JAW, x[near]), _front(LOWER_JAW, x[near]))
         origin[2] -= scale * np.max(front + clearance - z[near], initial=0)
         return cls(origin, scale, moving_shapes(skin.jaw_motions - np.eye(3, 4), least=1e-5))
 
@@ -59,7 +70,9 @@ class Mouth:
 
 def _front(jaw: Jaw, x: Float[np.ndarray, " N"]) -> Float[np.ndarray, " N"]:
     """The z of the teeth's outer faces."""
-    outline = jaw.place(np.linspace(0, 50, 26), np.array(2.7), np.array(5.0))
+    outline = jaw.place(
+        np.linspace(0, FACE_LENGTH_MM, FACE_SAMPLES), np.array(FACE_OUTWARD_MM), np.array(FACE_HEIGHT_MM)
+    )
     return np.asarray(np.interp(np.abs(x), outline[:, 0], outline[:, 2]))
 
 

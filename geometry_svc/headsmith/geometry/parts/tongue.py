@@ -46,6 +46,12 @@ SIDE_RADIUS_MM = 45.0
 # Put out, it narrows where it passes the lips and is blunter at the tip: the change in width along its length.
 OUT_WIDENING = ((0.6, 0.8, 0.95), (-0.18, -0.02, 0.2))
 
+# The lips that the tongue must clear lie within this of the midline.
+GATE_HALF_WIDTH_MM = 11
+# The tongue eases into the gap between these distances behind the lower incisors.
+GATE_EASING_MM = (42, 6)
+TIP_HALF_THICKNESS_MM = 3
+
 
 def tongue(template: Template, mouth: Mouth, skin: RiggedSkin, lod: int) -> Piece:
     around, ring_shares = RINGS[lod]
@@ -97,7 +103,9 @@ def _put_out(
     lines = (template.paths["upper_lip"], template.paths["lower_lip"])
     parting = np.mean([posed[line[len(line) // 2], 1] for line in lines])
     flesh = template.regions["lips"] + template.regions["mouth_interior"] > 0.25
-    lips = posed[flesh & (np.abs(posed[:, 0] - mouth.origin[0]) < 11 * MM) & (posed[:, 2] > lower_edge[2])]
+    lips = posed[
+        flesh & (np.abs(posed[:, 0] - mouth.origin[0]) < GATE_HALF_WIDTH_MM * MM) & (posed[:, 2] > lower_edge[2])
+    ]
 
     reach = lower_edge[2] + MM * REACHES_MM[skin.shape_names[shape]] - pose[-1, 2]
     z = pose[:, 2] + reach * smoothstep(0.0, 1.3, shares) / smoothstep(0.0, 1.3, np.ones(1))
@@ -114,8 +122,9 @@ def _put_out(
     thickness = mouth.scale * np.interp(shares, SECTIONS[:, 0], SECTIONS[:, 4])
     flattened = np.minimum(thickness, np.maximum((roof - floor) / 2, LEAST_HALF_THICKNESS_MM * MM))
     # The rounded tip ends at the middle of the tongue's thickness, not on the sheet.
-    middle = floor + np.maximum(flattened, np.minimum(3 * MM, (roof - floor) / 2))
-    gated = smoothstep(lower_edge[2] - 42 * MM, lower_edge[2] - 6 * MM, z)
+    middle = floor + np.maximum(flattened, np.minimum(TIP_HALF_THICKNESS_MM * MM, (roof - floor) / 2))
+    free, held = (lower_edge[2] - distance * MM for distance in GATE_EASING_MM)
+    gated = smoothstep(free, held, z)
     y = pose[:, 1] + gated * (middle + heights * flattened / np.maximum(thickness, 1e-9) - pose[:, 1])
     x = mouth.origin[0] + (pose[:, 0] - mouth.origin[0]) * (1 + gated * np.interp(shares, *OUT_WIDENING))
     return np.stack([x, y, z], -1)
