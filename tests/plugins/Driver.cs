@@ -61,7 +61,7 @@ sealed class Driver : IProgress<float>
             CertificatePem = Content("certificate"),
             KeyPem = Content("key"),
             Attempts = Number("attempts", 8),
-            Deadline = TimeSpan.FromSeconds(Number("deadline", 300)),
+            Deadline = TimeSpan.FromSeconds(Number("deadline", 600)),
         };
         using var client = new HeadsmithClient(server, settings => new Http2Handler(settings));
         var controls = new Controls { Seed = Text("+seed"), Age = Text("+age"), Skin = Text("+skin") };

@@ -125,6 +125,22 @@ def test_a_full_or_restarting_server_is_tried_again_from_where_it_stopped(downlo
     assert content(tmp_path / "head") == head_files()
 
 
+def test_waiting_for_a_full_server_uses_up_no_attempts(download, server):
+    server.faults = [fail_with("RESOURCE_EXHAUSTED")] * 3 + [fail_with("UNAVAILABLE")]
+    assert download(attempts=2).status == "OK" and len(server.requests) == 5
+
+
+def test_a_server_that_stays_full_is_given_up_at_the_deadline(download, server):
+    server.faults = [fail_with("RESOURCE_EXHAUSTED", "the server is full")] * 100
+    outcome = download(deadline=3)
+    assert (outcome.status, outcome.error) == ("RESOURCE_EXHAUSTED", "the server is full")
+
+
+def test_an_oversized_message_is_not_taken_for_a_full_server(download, server):
+    server.faults = [fail_with("RESOURCE_EXHAUSTED", "Received message larger than max (9 vs. 8)")]
+    assert download(attempts=3).status == "RESOURCE_EXHAUSTED" and len(server.requests) == 1
+
+
 def test_a_refusal_is_not_repeated_and_keeps_its_words(download, server, tmp_path):
     server.faults = [fail_with("INVALID_ARGUMENT", "age 'très': must be 18 to 85, 100% of the time")]
     outcome = download(attempts=3)

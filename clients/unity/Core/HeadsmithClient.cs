@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
 using System.IO;
 using System.Linq;
 using System.Net.Http;
@@ -19,15 +20,19 @@ namespace Headsmith
         const string Service = "/headsmith.v1.HeadService/";
         const double FirstBackOffSeconds = 0.2;
         const double LongestBackOffSeconds = 5;
+        // With jitter this stays under 2 s, within which a full server keeps a caller's place.
+        const double LongestFullBackOffSeconds = 1.3;
 
         readonly GrpcTransport transport;
         readonly int attempts;
+        readonly TimeSpan patience;
 
         /// <param name="createHandler">Makes an HTTP/2 handler that applies the settings' certificates.</param>
         public HeadsmithClient(ServerSettings server, Func<ServerSettings, HttpMessageHandler> createHandler)
         {
             transport = new GrpcTransport(server, createHandler);
             attempts = server.Attempts;
+            patience = server.Deadline;
         }
 
         public void Dispose() => transport.Dispose();
@@ -119,15 +124,19 @@ namespace Headsmith
         Task<T> RepeatAsync<T>(Func<Task<T>> call, CancellationToken cancellation) => Task.Run(async () =>
         {
             var jitter = new Random(Guid.NewGuid().GetHashCode());
+            var clock = Stopwatch.StartNew();
+            var failures = 0;
             for (var attempt = 1; ; attempt++)
             {
                 try
                 {
                     return await call();
                 }
-                catch (HeadsmithException error) when (error.IsTransient && attempt < attempts)
+                catch (HeadsmithException error)
+                    when (error.IsServerFull ? clock.Elapsed < patience : error.IsTransient && ++failures < attempts)
                 {
-                    var seconds = Math.Min(LongestBackOffSeconds, FirstBackOffSeconds * Math.Pow(2, attempt - 1));
+                    var longest = error.IsServerFull ? LongestFullBackOffSeconds : LongestBackOffSeconds;
+                    var seconds = Math.Min(longest, FirstBackOffSeconds * Math.Pow(2, attempt - 1));
                     await Task.Delay(TimeSpan.FromSeconds(seconds * (0.5 + jitter.NextDouble())), cancellation);
                 }
             }

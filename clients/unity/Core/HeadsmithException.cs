@@ -34,8 +34,11 @@ namespace Headsmith
 
         public StatusCode Code { get; }
 
+        /// <summary>gRPC gives an oversized message the same status, but waiting would not help.</summary>
+        public bool IsServerFull => Code == StatusCode.ResourceExhausted && !Message.Contains("larger than max");
+
         /// <summary>Whether the same call may succeed later. No call has side effects, so repeating is safe.</summary>
-        public bool IsTransient => Code is StatusCode.Unavailable or StatusCode.ResourceExhausted
-            or StatusCode.Aborted or StatusCode.DataLoss;
+        public bool IsTransient =>
+            IsServerFull || Code is StatusCode.Unavailable or StatusCode.Aborted or StatusCode.DataLoss;
     }
 }

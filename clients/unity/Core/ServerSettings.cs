@@ -21,11 +21,11 @@ namespace Headsmith
 
         public string KeyPem { get; set; } = "";
 
-        /// <summary>How often a call is tried while the server is down or full.</summary>
+        /// <summary>How often a call is tried while the server is down.</summary>
         public int Attempts { get; set; } = 8;
 
-        /// <summary>The time allowed to each attempt.</summary>
-        public TimeSpan Deadline { get; set; } = TimeSpan.FromMinutes(5);
+        /// <summary>The time allowed to each attempt, and to waiting for a full server.</summary>
+        public TimeSpan Deadline { get; set; } = TimeSpan.FromMinutes(10);
 
         internal Uri Endpoint()
         {

@@ -28,9 +28,9 @@ typedef struct headsmith_server {
   const char* authority_path;
   const char* certificate_path;
   const char* key_path;
-  /* How often a call is tried while the server is down or full. 0 means 8. */
+  /* How often a call is tried while the server is down. 0 means 8. */
   int32_t attempts;
-  /* The time allowed to each attempt. 0 means 300. */
+  /* The time allowed to each attempt, and to waiting for a full server. 0 means 600. */
   int32_t deadline_seconds;
 } headsmith_server;
 

@@ -13,6 +13,8 @@ namespace {
 
 constexpr double kFirstBackOffSeconds = 0.2;
 constexpr double kLongestBackOffSeconds = 5;
+// With jitter this stays under 2 s, within which a full server keeps a caller's place.
+constexpr double kLongestFullBackOffSeconds = 1.3;
 
 // The limits on messages stay at gRPC's defaults: files come in chunks.
 std::shared_ptr<grpc::Channel> OpenChannel(const Server& server) {
@@ -70,16 +72,22 @@ void Client::Cancel() {
 
 void Client::Repeat(const Attempt& attempt) {
   std::random_device entropy;
+  const auto patience_ends = std::chrono::steady_clock::now() + server_.deadline;
+  int failures = 0;
   for (int number = 1;; ++number) {
+    bool full = false;
     try {
       const auto call = BeginCall();
       if (!channel_) channel_ = OpenChannel(server_);
       return attempt(*v1::HeadService::NewStub(channel_), *call);
     } catch (const Error& error) {
-      if (!error.transient() || number >= server_.attempts) throw;
+      full = error.server_full();
+      const bool patient = full ? std::chrono::steady_clock::now() < patience_ends : ++failures < server_.attempts;
+      if (!error.transient() || !patient) throw;
     }
     channel_.reset();
-    const double seconds = std::min(kLongestBackOffSeconds, kFirstBackOffSeconds * std::pow(2, number - 1));
+    const double longest = full ? kLongestFullBackOffSeconds : kLongestBackOffSeconds;
+    const double seconds = std::min(longest, kFirstBackOffSeconds * std::pow(2, number - 1));
     const std::chrono::duration<double> pause(seconds * std::uniform_real_distribution(0.5, 1.5)(entropy));
     std::unique_lock lock(mutex_);
     wake_.wait_for(lock, pause, [this] { return cancelled_; });

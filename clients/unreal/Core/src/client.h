@@ -22,7 +22,7 @@ struct Server {
   grpc::SslCredentialsOptions tls_options;
   std::string token;
   int attempts = 8;
-  std::chrono::seconds deadline{300};
+  std::chrono::seconds deadline{600};
 };
 
 // One thread makes the calls. Any thread may cancel them, or read their progress.
