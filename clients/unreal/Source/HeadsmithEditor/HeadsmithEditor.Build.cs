@@ -8,8 +8,8 @@ public class HeadsmithEditor : ModuleRules
 		PublicDependencyModuleNames.AddRange(new[] { "Core", "CoreUObject", "Engine", "Headsmith" });
 		PrivateDependencyModuleNames.AddRange(new[]
 		{
-			"AssetRegistry", "AssetTools", "EditorScriptingUtilities", "InterchangeCore", "InterchangeEngine",
-			"InterchangePipelines", "MaterialEditor", "Slate", "SlateCore", "ToolMenus", "UnrealEd",
+			"AssetTools", "EditorScriptingUtilities", "InterchangeCore", "InterchangeEngine", "InterchangePipelines",
+			"MaterialEditor", "Slate", "SlateCore", "ToolMenus", "UnrealEd",
 		});
 	}
 }

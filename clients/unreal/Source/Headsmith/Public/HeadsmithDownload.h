@@ -16,9 +16,9 @@ struct FHeadsmithOutcome
 class HEADSMITH_API FHeadsmithDownload
 {
 public:
-	UE_NONCOPYABLE(FHeadsmithDownload);
-
 	explicit FHeadsmithDownload(const FHeadsmithRequest& Request);
+	FHeadsmithDownload(const FHeadsmithDownload&) = delete;
+	FHeadsmithDownload& operator=(const FHeadsmithDownload&) = delete;
 	~FHeadsmithDownload();
 
 	/** From 0 to 1. */

@@ -1,11 +1,9 @@
 #pragma once
 
 #include "AssetImportTask.h"
-#include "AssetRegistry/AssetRegistryModule.h"
 #include "AssetToolsModule.h"
 #include "CoreMinimal.h"
 #include "IAssetTools.h"
-#include "UObject/Package.h"
 #include "UObject/StrongObjectPtr.h"
 
 namespace HeadsmithAssets
@@ -17,13 +15,12 @@ T* Find(const FString& Folder, const FString& Name)
 	return LoadObject<T>(nullptr, *(Folder / Name + TEXT(".") + Name), /*Filename*/ {}, LOAD_NoWarn | LOAD_Quiet);
 }
 
-template <typename T>
+/** A new asset Folder/Name, or null if the editor refuses it. */
+template <typename T, typename FactoryType>
 T* Create(const FString& Folder, const FString& Name)
 {
-	T* Asset = NewObject<T>(CreatePackage(*(Folder / Name)), *Name, RF_Public | RF_Standalone | RF_Transactional);
-	FAssetRegistryModule::AssetCreated(Asset);
-	Asset->MarkPackageDirty();
-	return Asset;
+	const TStrongObjectPtr<FactoryType> Factory(NewObject<FactoryType>());
+	return Cast<T>(FAssetToolsModule::GetModule().Get().CreateAsset(Name, Folder, T::StaticClass(), Factory.Get()));
 }
 
 /** Imports a file with no dialog, and returns the first asset of a type that it gave, or null. */

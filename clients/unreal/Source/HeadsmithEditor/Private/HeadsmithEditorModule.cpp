@@ -17,13 +17,15 @@ class FHeadsmithEditorModule : public IModuleInterface
 public:
 	virtual void StartupModule() override
 	{
-		UToolMenus::RegisterStartupCallback(
-			FSimpleMulticastDelegate::FDelegate::CreateRaw(this, &FHeadsmithEditorModule::AddMenuEntry));
+		// A commandlet has no menus. In the editor, a menu may be extended before it exists.
+		if (UToolMenus::IsToolMenuUIEnabled())
+		{
+			AddMenuEntry();
+		}
 	}
 
 	virtual void ShutdownModule() override
 	{
-		UToolMenus::UnRegisterStartupCallback(this);
 		UToolMenus::UnregisterOwner(this);
 	}
 

@@ -15,7 +15,8 @@
 #include "InterchangeSourceData.h"
 #include "Materials/MaterialInstanceConstant.h"
 #include "Misc/PackageName.h"
-#include "ObjectTools.h"
+
+#include <iterator>
 
 namespace
 {
@@ -69,7 +70,7 @@ FString AddCoarserLods(USkeletalMesh* Mesh, const TArray<FString>& Files)
 		{
 			return FString::Printf(TEXT("%s could not be imported as LOD %d: see the output log"), *Files[Lod], Lod);
 		}
-		constexpr int32 ScreenSizeCount = UE_ARRAY_COUNT(LodScreenSizes);
+		constexpr int32 ScreenSizeCount = static_cast<int32>(std::size(LodScreenSizes));
 		Mesh->GetLODInfo(Lod)->ScreenSize.Default = LodScreenSizes[FMath::Max(0, ScreenSizeCount + Lod - Files.Num())];
 	}
 	return FString();
@@ -81,7 +82,8 @@ FString AssignMaterials(
 	FHeadsmithMaterials Materials(SharedFolder, Folder);
 	for (FSkeletalMaterial& Slot : Mesh->GetMaterials())
 	{
-		const FString SlotName = Slot.MaterialSlotName.ToString();
+		// The name of the material in the GLB, which stays when an artist renames the slot.
+		const FString SlotName = Slot.ImportedMaterialSlotName.ToString();
 		const FHeadsmithMaterial* Source =
 			Head.Materials.FindByPredicate([&](const FHeadsmithMaterial& Material) { return Material.Name == SlotName; });
 		Slot.MaterialInterface = Source ? Materials.Save(*Source) : nullptr;
@@ -97,10 +99,10 @@ FString AssignMaterials(
 USkeletalMesh* UHeadsmithImportLibrary::ImportHead(
 	const FHeadsmithHead& Head, const FString& Folder, bool bReplace, FString& Error)
 {
-	const FString Name = ObjectTools::SanitizeObjectName(Head.Name);
+	const FString Name = SlugStringForValidName(Head.Name, TEXT("_"));
 	const FString HeadFolder = Folder / Name;
 	const FString MeshName = TEXT("SKM_") + Name;
-	if (Head.Meshes.IsEmpty())
+	if (Head.Meshes.Num() == 0)
 	{
 		Error = TEXT("the head has not been downloaded");
 		return nullptr;

@@ -1,6 +1,9 @@
 #include "HeadsmithMaterials.h"
 
 #include "Engine/Texture2D.h"
+#include "Factories/MaterialFactoryNew.h"
+#include "Factories/MaterialInstanceConstantFactoryNew.h"
+#include "Factories/Texture2dFactoryNew.h"
 #include "HeadsmithAssets.h"
 #include "MaterialEditingLibrary.h"
 #include "Materials/Material.h"
@@ -8,7 +11,6 @@
 #include "Materials/MaterialExpressionScalarParameter.h"
 #include "Materials/MaterialExpressionTextureSampleParameter2D.h"
 #include "Materials/MaterialInstanceConstant.h"
-#include "Misc/EngineVersionComparison.h"
 
 /** A texture parameter of the parent material, and how its textures are stored. */
 struct FHeadsmithMapKind
@@ -60,12 +62,15 @@ void Configure(UTexture2D* Texture, const FHeadsmithMapKind& Kind)
 UTexture2D* NeutralTexture(const FString& Folder, const FHeadsmithMapKind& Kind)
 {
 	const FString Name = FString(TEXT("T_Headsmith_Neutral")) + Kind.Parameter;
-	UTexture2D* Texture = HeadsmithAssets::Find<UTexture2D>(Folder, Name);
-	if (!Texture)
+	if (UTexture2D* Existing = HeadsmithAssets::Find<UTexture2D>(Folder, Name))
+	{
+		return Existing;
+	}
+	UTexture2D* Texture = HeadsmithAssets::Create<UTexture2D, UTexture2DFactoryNew>(Folder, Name);
+	if (Texture)
 	{
 		TArray<FColor> Pixels;
 		Pixels.Init(Kind.Neutral, NeutralSidePixels * NeutralSidePixels);
-		Texture = HeadsmithAssets::Create<UTexture2D>(Folder, Name);
 		Texture->PreEditChange(nullptr);
 		Texture->Source.Init(
 			NeutralSidePixels, NeutralSidePixels, 1, 1, TSF_BGRA8, reinterpret_cast<const uint8*>(Pixels.GetData()));
@@ -101,19 +106,13 @@ UMaterialExpression* AddScaled(
 	return Product;
 }
 
-void EnableUsage(UMaterial* Material, EMaterialUsage Usage)
-{
-#if UE_VERSION_OLDER_THAN(5, 8, 0)
-	bool bNeedsRecompile = false;
-	FMaterialEditing::SetMaterialUsage(Material, Usage, bNeedsRecompile);
-#else
-	FMaterialEditing::SetBaseMaterialUsage(Material, Usage, true);
-#endif
-}
-
 UMaterial* BuildParent(const FString& Folder)
 {
-	UMaterial* Material = HeadsmithAssets::Create<UMaterial>(Folder, ParentMaterialAsset);
+	UMaterial* Material = HeadsmithAssets::Create<UMaterial, UMaterialFactoryNew>(Folder, ParentMaterialAsset);
+	if (!Material)
+	{
+		return nullptr;
+	}
 	UMaterialExpression* Color = AddSampler(Material, Folder, BaseColorKind);
 	UMaterialExpression* Orm = AddSampler(Material, Folder, OrmKind);
 	UMaterialExpression* Specular = AddSampler(Material, Folder, SpecularKind);
@@ -128,8 +127,9 @@ UMaterial* BuildParent(const FString& Folder)
 
 	// For the instances that blend: the default mode has no highlight, which is all that a tear line shows.
 	Material->TranslucencyLightingMode = TLM_SurfacePerPixelLighting;
-	EnableUsage(Material, MATUSAGE_SkeletalMesh);
-	EnableUsage(Material, MATUSAGE_MorphTargets);
+	// In the editor, checking a usage also sets it.
+	Material->CheckMaterialUsage(MATUSAGE_SkeletalMesh);
+	Material->CheckMaterialUsage(MATUSAGE_MorphTargets);
 	FMaterialEditing::LayoutMaterialExpressions(Material);
 	FMaterialEditing::RecompileMaterial(Material);
 	return Material;
@@ -151,7 +151,12 @@ UMaterialInstanceConstant* FHeadsmithMaterials::Save(const FHeadsmithMaterial& S
 	auto* Instance = HeadsmithAssets::Find<UMaterialInstanceConstant>(HeadFolder, Name);
 	if (!Instance)
 	{
-		Instance = HeadsmithAssets::Create<UMaterialInstanceConstant>(HeadFolder, Name);
+		Instance =
+			HeadsmithAssets::Create<UMaterialInstanceConstant, UMaterialInstanceConstantFactoryNew>(HeadFolder, Name);
+	}
+	if (!Parent || !Instance)
+	{
+		return nullptr;
 	}
 	FMaterialEditing::SetMaterialInstanceParent(Instance, Parent);
 	FMaterialEditing::ClearAllMaterialInstanceParameters(Instance);

@@ -14,7 +14,7 @@ class FHeadsmithMaterials
 public:
 	FHeadsmithMaterials(const FString& SharedFolder, const FString& InHeadFolder);
 
-	/** Creates an instance, or updates the one that an earlier import left. Null if a map cannot be imported. */
+	/** Creates an instance, or updates the one that an earlier import left. Null if an asset cannot be made. */
 	UMaterialInstanceConstant* Save(const FHeadsmithMaterial& Source);
 
 private:
