@@ -90,7 +90,8 @@ namespace Headsmith.Editing
                 renderer.bones = Array.ConvertAll(renderer.bones, joint => joints[joint.name]);
                 renderer.rootBone = rootJoint;
                 renderer.updateWhenOffscreen = false;
-                renderer.localBounds = BoundsAround(rootJoint, renderer.sharedMesh.bounds);
+                var bounds = BoundsAround(rootJoint, renderer.sharedMesh.bounds);
+                renderer.gameObject.AddComponent<FixedBounds>().Set(bounds);
                 renderer.name = $"{renderer.name}_LOD{finer.Count}";
                 renderer.transform.SetParent(root, worldPositionStays: true);
                 if (finer.Count > 0 && renderer.sharedMesh.blendShapeCount > 0)
