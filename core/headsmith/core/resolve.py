@@ -179,7 +179,8 @@ def limit_strangeness(vector: Float[np.ndarray, " count"]) -> Float[np.ndarray, 
     for part in (limited[:LEADING_MODES], limited):
         # The length of n standard normals is near the root of n, with a deviation near the root of a half.
         longest = math.sqrt(len(part)) + STRANGENESS_DEVIATIONS * math.sqrt(0.5)
-        part *= longest / max(longest, math.hypot(*part))
+        if (length := math.hypot(*part.tolist())) > longest:
+            part *= longest / length
     return limited
 
 

@@ -18,7 +18,7 @@ CLOSE_PAIR_SHARE = 0.045
 CALIBRATION_HEADS = 400
 DISTANCE_STEP_MM = 0.01
 # Most faces fit at the first try. Later tries come in larger batches, which cost less each.
-BATCH_SIZES = (1, 7, *[24] * 8, *[200] * 24)
+BATCH_SIZES = (1, 7, *[16] * 12, *[48] * 100)
 FIRST_BLOCK_FACES = 64
 
 
