@@ -38,7 +38,7 @@ def test_age_groups_never_overlap_in_wrinkles(one, other):
 def test_women_have_full_hair_and_no_stubble(seed, age):
     details = drawn(seed, age, gender=0)
     assert (details.stubble, details.balding) == (0, 0)
-    assert details.scalp_hair > 0.8
+    assert details.scalp_hair >= 0.7
 
 
 @given(SEEDS)

@@ -13,7 +13,7 @@ SIZES = st.sampled_from([128, 256, 512])
 @given(PLACES, st.floats(0.0002, 0.03), SIZES)
 def test_a_dab_keeps_its_place_mass_and_width(center, sigma, size):
     canvas = Canvas(size)
-    canvas.dab(np.array([center]), sigma, 2.0)
+    canvas.dab(knots(np.array([center]), sigma, 2.0))
     moments = cv2.moments(canvas.finish() * 1e6)
     assert moments["m00"] / 1e6 == pytest.approx(4 * np.pi * (sigma * size) ** 2, rel=1e-3)
     assert np.divide((moments["m10"], moments["m01"]), moments["m00"]) + 0.5 == pytest.approx(
@@ -46,8 +46,17 @@ def test_a_small_canvas_is_a_mip_of_a_large_one():
     assert np.corrcoef(pictures[0].ravel(), pictures[1].ravel())[0, 1] > 0.97
 
 
+def test_strokes_drawn_together_are_not_joined():
+    strokes = knots(np.array([[(0.2, 0.2), (0.8, 0.2)], [(0.2, 0.8), (0.8, 0.8)]]), 0.004, 1.0)
+    canvas = Canvas(128)
+    canvas.stroke(strokes)
+    picture = canvas.finish()
+    assert picture[:32].sum() == pytest.approx(picture[96:].sum()) and picture.sum() > 0
+    assert not picture[32:96].any()
+
+
 def test_what_lies_outside_or_at_nan_is_left_out():
     canvas = Canvas(64)
-    canvas.dab(np.array([(-0.2, 0.5), (0.5, 1.0), (3, 3)]), 0.05, 1.0)
+    canvas.dab(knots(np.array([(-0.2, 0.5), (0.5, 1.0), (3, 3)]), 0.05, 1.0))
     canvas.stroke(knots(np.array([(0.2, 0.2), (np.nan, np.nan), (0.8, 0.8)]), 0.01, 1.0))
     assert not canvas.finish().any()

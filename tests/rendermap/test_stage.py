@@ -12,7 +12,9 @@ from headsmith.core.errors import InputError, PackError
 from headsmith.core.linear_light import LUMINANCE, srgb_to_linear
 from headsmith.core.palette import SKIN_SWATCHES, to_levels
 from headsmith.geometry.shape_map import SHAPE_MAP_SIZE
-from headsmith.rendermap.detail.anatomy import FIELD_SIZE, Anatomy, expand
+from headsmith.rendermap.detail.anatomy import FIELD_SIZE, Anatomy
+from headsmith.rendermap.detail.hairline import scalp_density
+from headsmith.rendermap.detail.planes import expand
 from headsmith.rendermap.detail.tattoo import SITES
 from headsmith.rendermap.stage import RenderMapService
 
@@ -138,12 +140,35 @@ def test_hair_greys_and_the_crown_balds_first(render, anatomy, man):
     assert bald.regions[scalp & (height_mm < 20), 3].mean() > 120
 
 
-def test_colours_change_only_the_albedo(render, man):
+@pytest.mark.parametrize("curl", [0, 0.4, 1])
+def test_long_hair_covers_the_scalp_and_is_the_same_at_every_size(render, anatomy, make_recipe, curl):
+    woman = make_recipe(seed=3, gender=0, details={"scalp_hair": 1, "hair_curl": curl, "greying": 0.8})
+    small, large, other = render(woman), render(woman, 2048), render(woman.replace(skin_seed=77))
+    scalp = (anatomy["scalp"] > 0.95) & anatomy.arrays["covered"] & (anatomy.positions_mm[1] > 40)
+    own, reduced, others = (band(expand(maps.albedo[..., 1], 512), 0.8, 6) for maps in (small, large, other))
+    assert correlation(own[scalp], reduced[scalp]) > 0.8
+    assert correlation(own[scalp], others[scalp]) < 0.5
+    assert large.regions[..., 3][::4, ::4][scalp].mean() > 200
+
+
+def test_women_differ_in_their_hairlines(anatomy, make_recipe):
+    x, y, z = anatomy.positions_mm
+    places = [(abs(abs(x) - aside) < 2) & (y > 20) & (z > -45) & anatomy.arrays["covered"] for aside in (0, 42)]
+    heights_mm = []
+    for seed in range(24):
+        density = scalp_density(anatomy, make_recipe(seed=seed, gender=0), np.zeros_like(x))
+        heights_mm.append([y[place & (density < 0.3)].max() for place in places])
+    middle, corner = np.transpose(heights_mm)
+    assert 2 < middle.std() < 6
+    assert (middle - corner).std() > 1.5
+
+
+def test_colours_change_only_the_albedo(render, anatomy, man):
     natural = render(man)
     green = render(man.replace(colors=man.colors.replace(skin="#3f8a4a", lips="#203080")))
     for name in IMAGES[1:]:
         assert np.array_equal(getattr(natural, name), getattr(green, name)), name
-    assert np.median(green.albedo[green.regions[..., 0] > 240], axis=0) == pytest.approx(to_levels("#203080"), abs=15)
+    assert np.median(green.albedo[within(anatomy, "tone")], axis=0) == pytest.approx(to_levels("#3f8a4a"), abs=6)
 
 
 def test_creases_and_pores_are_dark_and_dull_in_every_map(render, anatomy, man):

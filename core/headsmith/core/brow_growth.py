@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int, UInt8
 
 from headsmith.core.grooming import Grooming
-from headsmith.core.linear_light import hex_to_linear, linear_to_srgb
+from headsmith.core.linear_light import LUMINANCE, hex_to_linear, linear_to_srgb
 from headsmith.core.recipe import Recipe
 from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep
@@ -34,6 +34,8 @@ ABSORPTION = (0.88, 1.02, 1.14)
 GREYS = ((0.2, 0.175, 0.15), (0.42, 0.385, 0.335))
 # Brows grey later than the scalp, and a woman's later than a man's.
 MOST_GREY_SHARES = (0.25, 0.62)
+# Light passes through fair and grey hair: the opacity of a hair, by the luminance of the brows.
+OPACITY = ((0.02, 0.12), (1, 0.62))
 
 # Profiles along a brow, from its head (0) to its tail (1): places, and then values.
 CROWDING = ((-0.04, 0.04, 0.2, 0.6, 1), (0.15, 0.7, 1, 0.95, 0.35))
@@ -41,6 +43,9 @@ HAIR_LENGTH_MM = ((0, 0.3, 0.7, 1), (3.8, 5.9, 6.1, 4.6))
 HAIR_COARSENESS = ((0, 0.2, 0.7, 1), (0.68, 1, 1, 0.75))
 CLIMB_DEGREES = ((0.2, 0.6, 1), (16, 7, 0))
 CONVERGENCE_DEGREES = ((0.2, 0.5, 1), (16, 25, 12))
+# Hairs are faint at the ends and toward the edges, most at the upper one, so that a brow has a core and no outline.
+BOLDNESS_ALONG = ((0, 0.22, 0.62, 1), (0.45, 1, 1, 0.5))
+BOLDNESS_ACROSS = ((-1, -0.45, 0.05, 0.9), (0.55, 1.1, 1.1, 0.3))
 # Quantiles of a hair's place across the brow, whose lower edge (-1) is the crisper.
 ACROSS = ((0, 0.04, 0.2, 0.75, 0.94, 1), (-1.1, -0.85, -0.5, 0.4, 0.85, 1.25))
 # How far a hair bends toward the temple, in radians, by its heading in degrees.
@@ -59,6 +64,8 @@ class FlatHairs:
     """At the root."""
     lifts_mm: Float[np.ndarray, " H"]
     """How far the tip stands off the skin."""
+    boldness: Float[np.ndarray, " H"]
+    """How strongly the hair is painted on the skin, about 1 at most."""
     shades: Int[np.ndarray, " H"]
     """Rows of `brow_shades`."""
 
@@ -110,6 +117,10 @@ def _grey_share(recipe: Recipe) -> float:
     return float(np.interp(recipe.cohort.gender, (0, 1), MOST_GREY_SHARES) * recipe.details.greying**1.5)
 
 
+def brow_opacity(recipe: Recipe) -> float:
+    return float(np.interp(hex_to_linear(recipe.colors.brows) @ LUMINANCE, *OPACITY))
+
+
 def brow_shades(recipe: Recipe) -> UInt8[np.ndarray, "8 3"]:
     """The sRGB colours that single hairs take."""
     # The recipe's colour is that of the whole brow, so the more hairs are grey, the darker are the rest.
@@ -127,13 +138,14 @@ def grow_brows(recipe: Recipe) -> FlatHairs:
     density = np.interp(recipe.grooming.brow_density, (0, 1), HAIRS_PER_MM2)
     count = round(density * outlines[0].length_mm * (0.7 + 0.9 * outlines[0].thickness_mm))
     left, right = (_grow_brow(outline, recipe.grooming, count, rng) for outline in outlines)
-    points, widths, lifts = (
+    points, widths, lifts, boldness = (
         np.stack(pair, 1).reshape(2 * count, *pair[0].shape[1:])
         for pair in zip(left, (right[0] * (-1, 1), *right[1:]), strict=True)
     )
     grey = rng.random(2 * count) < _grey_share(recipe)
     shades = rng.integers(len(SHADE_GAINS), size=2 * count)
-    return FlatHairs(points, widths, lifts, np.where(grey, len(SHADE_GAINS) + shades % len(GREYS), shades))
+    shades = np.where(grey, len(SHADE_GAINS) + shades % len(GREYS), shades)
+    return FlatHairs(points, widths, lifts, brow_opacity(recipe) * boldness, shades)
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,8 +190,8 @@ def _flow(outline: Outline, follicles: _Follicles, slim: float) -> Float[np.ndar
 
 def _grow_brow(
     outline: Outline, grooming: Grooming, count: int, rng: np.random.Generator
-) -> tuple[Float[np.ndarray, "H K 2"], Float[np.ndarray, " H"], Float[np.ndarray, " H"]]:
-    """The points, widths and lifts of a left brow's hairs."""
+) -> tuple[Float[np.ndarray, "H K 2"], Float[np.ndarray, " H"], Float[np.ndarray, " H"], Float[np.ndarray, " H"]]:
+    """The points, widths, lifts and boldness of a left brow's hairs."""
     wild, slim = grooming.brow_untidiness, float(np.interp(grooming.brow_thickness, *SLIMNESS))
     follicles = _scatter(outline, grooming, count, rng)
     along, stray = follicles.along, follicles.stray
@@ -203,4 +215,7 @@ def _grow_brow(
     widths *= np.interp(along, *HAIR_COARSENESS) * rng.uniform(0.75, 1.2, count)
     widths *= (1 - 0.45 * stray) * (1 - 0.25 * smoothstep(0.7, 1.3, np.abs(follicles.across)))
     lifts = lengths * rng.uniform(0.04, 0.16 + 0.14 * wild, count) * (1 + rogue)
-    return points, np.asarray(widths), np.minimum(lifts, MOST_LIFT_MM)
+    # A slim brow is all core.
+    fading = np.interp(along, *BOLDNESS_ALONG) * np.interp(follicles.across, *BOLDNESS_ACROSS) * np.exp(0.2 * tufts)
+    boldness = np.where(stray, 1, fading ** np.interp(grooming.brow_thickness, (0, 0.6), (0.2, 1)))
+    return points, np.asarray(widths), np.minimum(lifts, MOST_LIFT_MM), boldness

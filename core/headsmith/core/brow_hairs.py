@@ -27,6 +27,7 @@ class BrowHairs:
     """The same points in the atlas."""
     widths_mm: Float[np.ndarray, " H"]
     """At the root; a hair tapers to nothing."""
+    boldness: Float[np.ndarray, " H"]
     colors: UInt8[np.ndarray, "H 3"]
 
 
@@ -70,4 +71,6 @@ class BrowField:
     def hairs(self, recipe: Recipe) -> BrowHairs:
         flat = grow_brows(recipe)
         found = (BrowChart.between_nodes(flat.points) @ self._nodes).reshape(-1, POINTS, 5)
-        return BrowHairs(found[..., :3], found[..., 3:], flat.widths_mm, brow_shades(recipe)[flat.shades])
+        return BrowHairs(
+            found[..., :3], found[..., 3:], flat.widths_mm, flat.boldness, brow_shades(recipe)[flat.shades]
+        )

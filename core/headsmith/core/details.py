@@ -36,6 +36,8 @@ MAX_TATTOO_PIXELS = 1024
 MAX_TATTOO_CHARACTERS = 2 * 2**20
 PAPER_LEVEL = 235
 """Lighter pixels hold no ink, so that a scan's off-white paper leaves no rectangle."""
+LONGEST_CROP = 0.85
+"""Beyond this much `scalp_hair`, the hair is long and lies close to the head."""
 HAIR_CURLS = {"african": 0.85, "pacific_islander": 0.3, "middle_eastern": 0.1}
 """What an ancestry adds to the default curl. Other names, as in a studio's pack, add none."""
 
@@ -51,7 +53,7 @@ class Details(Document):
     stubble: Fraction
     """A clean shave's shadow up to about 0.3, and a week's beard at 1."""
     scalp_hair: Fraction
-    """A shaved head's shadow up to about 0.3, and a dense crop at 1."""
+    """A shaved head's shadow up to about 0.3, and a dense crop at `LONGEST_CROP`. Then it is combed or braided."""
     hair_curl: Fraction
     """From straight to tightly coiled."""
     balding: Fraction
@@ -121,8 +123,8 @@ def draw_details(cohort: Cohort, skin: str, seed: int) -> Details:
         return float(np.interp(cohort.age + spread_years * (2 * tendency(name) - 1), years, values))
 
     balding = by_age("balding onset", 8, (24, 45, 75), (0, 0.6, 1)) * tendency("balding", (0, 0.5, 1), (0.1, 0.4, 1))
-    men_scalp = tendency("scalp_hair", (0, 0.12, 0.2, 1), (0.15, 0.3, 0.65, 1))
-    women_scalp = tendency("scalp_hair", values=(0.85, 1))
+    men_scalp = tendency("scalp_hair", (0, 0.12, 0.2, 0.78, 1), (0.15, 0.3, 0.55, LONGEST_CROP, 1))
+    women_scalp = tendency("scalp_hair", (0, 0.2, 1), (0.7, LONGEST_CROP, 1))
     coiled = sum(share * HAIR_CURLS.get(name, 0) for name, share in cohort.ancestry.items())
     amounts = {
         "pores": tendency("pores", values=(0.25, 0.5)) + 0.2 * male + by_age("pore age", 0, (18, 60), (0, 0.2)),

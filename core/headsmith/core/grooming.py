@@ -11,8 +11,8 @@ CONCENTRATION = 7.0
 
 # The mean of each control for a young woman, a young man, an old woman and an old man.
 MEANS = {
-    "brow_thickness": (0.27, 0.60, 0.18, 0.60),
-    "brow_density": (0.48, 0.62, 0.24, 0.44),
+    "brow_thickness": (0.27, 0.53, 0.18, 0.50),
+    "brow_density": (0.48, 0.56, 0.24, 0.34),
     "brow_arch": (0.58, 0.30, 0.54, 0.28),
     "brow_length": (0.50, 0.58, 0.32, 0.42),
     "brow_height": (0.62, 0.36, 0.64, 0.32),

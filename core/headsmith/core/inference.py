@@ -53,6 +53,8 @@ def _open_session(pack: Pack, name: NetworkName) -> Any:
     settings = onnxruntime.SessionOptions()
     # Heads and maps already run side by side, and one thread gives the same bytes on any number of cores.
     settings.intra_op_num_threads = 1
+    # Planning the memory makes a second run twice as slow, and later ones no faster.
+    settings.enable_mem_pattern = False
     providers: list[object] = ["CPUExecutionProvider"]
     if GPU_PROVIDER in onnxruntime.get_available_providers():
         onnxruntime.preload_dlls()  # Finds a CUDA and a cuDNN that pip installed.

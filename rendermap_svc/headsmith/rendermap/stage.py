@@ -4,9 +4,11 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import get_args
 
+import cv2
 import numpy as np
 from jaxtyping import Float32
 
+from headsmith.core.background import start
 from headsmith.core.errors import InputError, PackError
 from headsmith.core.inference import EmbeddedNetwork, Network
 from headsmith.core.maps import REGION_CHANNELS, RenderMaps
@@ -48,9 +50,10 @@ class RenderMapService:
         if size not in get_args(Size):
             raise InputError(f"size {size}: it must be one of {', '.join(map(str, get_args(Size)))}")
         base = partial(base_maps, self._network, self._pack.manifest, recipe, shape_map)
+        parts = start(self._parts.paint, recipe, size)
         maps = self._detail.paint(recipe, base, size)
         _add_tongue(maps, self._detail.anatomy.template.tongue_box, recipe.colors.tongue)
-        return replace(maps, parts=self._parts.paint(recipe, size))
+        return replace(maps, parts=parts.result())
 
 
 def _add_tongue(maps: RenderMaps, box: Float32[np.ndarray, "2 2"], color: str) -> None:
@@ -60,9 +63,9 @@ def _add_tongue(maps: RenderMaps, box: Float32[np.ndarray, "2 2"], color: str) -
     height, width = (last - first).tolist()
     tongue = paint_tongue(height, width, color)
     gutter = round(TONGUE_GUTTER_UV * size)
-    rows, columns = (np.arange(max(a - gutter, 0), min(b + gutter, size)) for a, b in zip(first, last, strict=True))
-    area = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+    (top, left), (bottom, right) = np.minimum(first, gutter).tolist(), np.minimum(size - last, gutter).tolist()
+    area = slice(first[0] - top, last[0] + bottom), slice(first[1] - left, last[1] + right)
     for name, image in tongue._asdict().items():
-        getattr(maps, name)[area] = image.take(rows - first[0], 0, mode="clip").take(columns - first[1], 1, mode="clip")
+        getattr(maps, name)[area] = cv2.copyMakeBorder(image, top, bottom, left, right, cv2.BORDER_REPLICATE)
     maps.specular[area] = TONGUE_SPECULAR * maps.occlusion[area]
     maps.regions[area] = [255 * (name == "tongue") for name in REGION_CHANNELS]

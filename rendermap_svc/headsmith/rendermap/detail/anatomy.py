@@ -1,9 +1,9 @@
 """What the detail layer knows of a pack's head: fields in its atlas, and the ways between millimetres and texels."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from jaxtyping import Complex, Float, Float32, Int
 from headsmith.core.pack import Pack
 from headsmith.core.regions import PackMasks
 from headsmith.core.template import Template
+from headsmith.rendermap.detail.planes import expand, white_noise
 
 ANATOMY_FILE = "anatomy.npz"
 FIELD_SIZE = 512
@@ -27,9 +28,13 @@ CHART_SHAPE = (200, 381)
 CHART_PITCH_MM = 1.5
 CHART_LEVELS = 2**16 - 1
 
-MEASURED_FIELDS = ("tone", "lips", "collar")
-SCATTER_ENTRIES_PER_MM2 = 6
+MEASURED_FIELDS = ("tone", "collar")
+MEASURED_TEXELS = 1500
+COARSE_SIZE = FIELD_SIZE // 2
+"""Rows and columns of what is too smooth to need more."""
+SCATTER_ENTRIES = 2**17
 
+Derived = TypeVar("Derived")
 Field = Float32[np.ndarray, "R R"]
 Uvs = Float[np.ndarray, "*places 2"]
 
@@ -54,11 +59,6 @@ def texel_uvs(size: int) -> Float32[np.ndarray, "size size 2"]:
     return np.stack(np.meshgrid(steps, steps), axis=-1)
 
 
-def expand(image: np.ndarray, size: int) -> np.ndarray:
-    """A square image at another size."""
-    return cv2.resize(image, (size, size), interpolation=cv2.INTER_LINEAR if size > len(image) else cv2.INTER_AREA)
-
-
 class Anatomy:
     """`anatomy[name]` is a field from 0 to 1. `training.anatomy` says what each one means."""
 
@@ -66,15 +66,18 @@ class Anatomy:
         self.template = template
         self.arrays = dict(arrays)
         masks = masks.resized(FIELD_SIZE)
-        fields = {key.removeprefix("fields/"): levels for key, levels in self.arrays.items() if "/" in key}
-        fields |= {"lips": masks.lips, "tone": masks.probe}
-        self._fields = {name: levels * np.float32(1 / 255) for name, levels in fields.items()}
-        self.cores = {name: np.flatnonzero(fields[name] > 0.9 * fields[name].max()) for name in MEASURED_FIELDS}
+        levels = {key.removeprefix("fields/"): field for key, field in self.arrays.items() if "/" in key}
+        levels |= {"lips": masks.lips, "tone": masks.probe}
+        self._field = cache(lambda name: levels[name] * np.float32(1 / 255))
+        self._derived: dict[Callable[[Anatomy], Any], Any] = {}
+        self._scatter_table, self._noise_weights = cache(self._tabulate), cache(self._weigh_octaves)
+        self.cores = {name: _core(levels[name]) for name in MEASURED_FIELDS}
         """The flat indices of the texels where a colour is measured."""
-        self.stitch(self["lips"])
-        self._scatter_table = cache(self._tabulate)
         self.triangle_maps = triangle_maps(template)
         self._triangles = self.arrays["cell_triangles"].take(self.arrays["cells"])
+        seams = (self.arrays[name].astype(np.intp) for name in ("seam_texels", "seam_twins", "gutter_sources"))
+        self._seams = *seams, np.flatnonzero(~self.arrays["covered"])
+        self.stitch(self["lips"])
 
     @classmethod
     def load(cls, pack: Pack) -> Self:
@@ -82,13 +85,27 @@ class Anatomy:
         return cls(Template.load(pack), arrays, PackMasks.load(pack))
 
     def __getitem__(self, name: str) -> Field:
-        return np.asarray(self._fields[name])
+        return np.asarray(self._field(name))
+
+    def derived(self, derive: Callable[["Anatomy"], Derived]) -> Derived:
+        """What a function makes of the anatomy alone, found once for every head."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        found: Derived = self._derived[derive]
+        return found
 
     @cached_property
     def positions_mm(self) -> Float32[np.ndarray, "3 R R"]:
         """Each texel's place on the reference head. In a gutter, the nearest triangle runs on."""
-        maps = self.triangle_maps.transpose(1, 2, 0).take(self._triangles, axis=2)
-        uvs = texel_uvs(FIELD_SIZE)
+        return self._positions_mm(FIELD_SIZE)
+
+    @cached_property
+    def coarse_positions_mm(self) -> Float32[np.ndarray, "3 S S"]:
+        return self._positions_mm(COARSE_SIZE)
+
+    def _positions_mm(self, size: int) -> Float32[np.ndarray, "3 size size"]:
+        step, uvs = FIELD_SIZE // size, texel_uvs(size)
+        maps = self.triangle_maps.transpose(1, 2, 0).take(self._triangles[::step, ::step], axis=2)
         return np.asarray(maps[:, 0] * uvs[..., 0] + maps[:, 1] * uvs[..., 1] + maps[:, 2])
 
     @cached_property
@@ -112,18 +129,15 @@ class Anatomy:
 
     def texels(self, uvs: Uvs) -> Int[np.ndarray, "*places"]:
         """The flat index of the field texel at each place, for `field.take`."""
-        cells = np.fmin(np.fmax(uvs * FIELD_SIZE, 0), FIELD_SIZE - 1).astype(np.int32)
+        with np.errstate(invalid="ignore"):  # A place that is NaN may have any texel.
+            cells = (uvs * FIELD_SIZE).astype(np.int32).clip(np.int32(0), np.int32(FIELD_SIZE - 1))
         return np.asarray(cells[..., 1] * FIELD_SIZE + cells[..., 0])
-
-    def to_uv(self, lengths_mm: float | np.ndarray, uvs: Uvs) -> Float[np.ndarray, "*places"]:
-        """Lengths on the skin, as lengths in the atlas."""
-        return np.asarray(lengths_mm / self.span_mm.take(self.texels(uvs)))
 
     def step(self, uvs: Uvs, offsets_mm: np.ndarray) -> Uvs:
         """Places moved over the skin. An offset is complex: real along the tangent, imaginary down the atlas."""
         a, s, d = self.metric.reshape(3, -1).take(self.texels(uvs), axis=1)
         dv = offsets_mm.imag / d
-        return np.asarray(uvs + np.stack([(offsets_mm.real - s * dv) / a, dv], axis=-1))
+        return np.stack([uvs[..., 0] + (offsets_mm.real - s * dv) / a, uvs[..., 1] + dv], axis=-1)
 
     @cached_property
     def _chart(self) -> Float32[np.ndarray, "rows columns 2"]:
@@ -138,46 +152,55 @@ class Anatomy:
         )
 
     def _tabulate(self, name: str) -> tuple[Int[np.ndarray, " length"], float]:
-        """Texels, each listed in proportion to its area and to a field, and their weighted area in all."""
-        weights = self[name] * self["bare"] * self.arrays["covered"]
-        areas_mm2 = np.cumsum(weights * (self.span_mm / FIELD_SIZE) ** 2, dtype=float)
-        counts = np.diff(np.rint(areas_mm2 * SCATTER_ENTRIES_PER_MM2), prepend=0).astype(int)
+        """Coarse texels, each listed in proportion to its area and to a field, and their weighted area in all."""
+        areas_mm2 = np.cumsum(expand(self[name] * self._bare_mm2, COARSE_SIZE), dtype=float)
+        counts = np.diff(np.rint(areas_mm2 * (SCATTER_ENTRIES / max(areas_mm2[-1], 1))), prepend=0).astype(int)
         return np.arange(len(counts), dtype=np.int32).repeat(counts), float(areas_mm2[-1])
+
+    @cached_property
+    def _bare_mm2(self) -> Field:
+        return np.asarray(self["bare"] * self.arrays["covered"] * np.square(self.span_mm / COARSE_SIZE))
 
     def scatter(self, rng: np.random.Generator, per_cm2: float, density: str) -> Float32[np.ndarray, "count 2"]:
         """Random places on bare skin, `per_cm2` of them where the named field is 1."""
         table, area_mm2 = self._scatter_table(density)
         texels = rng.choice(table, round(per_cm2 * area_mm2 / 100))
-        cells = np.stack(np.divmod(texels, FIELD_SIZE)[::-1], axis=-1)
-        return np.asarray((cells + rng.random(cells.shape)) / FIELD_SIZE, np.float32)
+        cells = np.stack(np.divmod(texels, COARSE_SIZE)[::-1], axis=-1, dtype=np.float32)
+        return np.asarray((cells + rng.random(cells.shape, np.float32)) / COARSE_SIZE)
 
     def stitch(self, field: Field) -> Field:
         """Blend the two sides of each seam into agreement and refill the gutters, in place."""
-        flat, arrays = field.reshape(-1), self.arrays
-        near, weights = arrays["seam_texels"], arrays["seam_weights"]
-        flat[near] += weights * (flat.take(arrays["seam_twins"]) - flat.take(near))
-        flat[self._gutter] = flat.take(arrays["gutter_sources"])
+        flat, (near, twins, sources, gutter) = field.reshape(-1), self._seams
+        own = flat.take(near)
+        flat[near] = own + self.arrays["seam_weights"] * (flat.take(twins) - own)
+        flat[gutter] = flat.take(sources)
         return field
-
-    @cached_property
-    def _gutter(self) -> Int[np.ndarray, " count"]:
-        return np.flatnonzero(~self.arrays["covered"])
 
     def noise(self, rng: np.random.Generator, deviations: Mapping[float, float]) -> Field:
         """Mottling with this deviation at each grain size in millimetres, whatever the atlas's scale there."""
-        grains, amounts = np.log2(list(deviations)), list(deviations.values())
-        padded = np.r_[grains[0] - 1, grains, grains[-1] + 1], np.r_[0, amounts, 0]
-        spans = np.arange(256) / 16
         total: np.ndarray = np.zeros((8, 8), np.float32)
-        for levels in self._log_spans:
-            side = len(levels)
-            by_span = np.interp(spans - np.log2(side), *padded).astype(np.float32)
-            white = (rng.random((side, side), np.float32) - 0.5) * 12**0.5
-            total = cv2.pyrUp(total) + white * cv2.LUT(levels, by_span)
+        for weights in self._noise_weights(*deviations.items()):
+            total = cv2.accumulateProduct(white_noise(rng, weights.shape), weights, cv2.pyrUp(total))
         return self.stitch(cv2.GaussianBlur(total, (3, 3), 0.6))
+
+    def _weigh_octaves(self, *deviations: tuple[float, float]) -> list[np.ndarray]:
+        """The deviation that each texel of each level of a pyramid adds."""
+        grains_mm, amounts = np.transpose(deviations)
+        grains = np.log2(grains_mm)
+        padded = np.r_[grains[0] - 1, grains, grains[-1] + 1], np.r_[0, amounts, 0]
+        return [
+            cv2.LUT(levels, np.interp(np.arange(256) / 16 - np.log2(len(levels)), *padded).astype(np.float32))
+            for levels in self._log_spans
+        ]
 
     @cached_property
     def _log_spans(self) -> list[np.ndarray]:
         """`span_mm` in sixteenths of an octave, at each level of a pyramid."""
         levels = np.clip(16 * np.log2(self.span_mm), 0, 255).astype(np.uint8)
         return [expand(levels, 2**octave) for octave in range(4, FIELD_SIZE.bit_length())]
+
+
+def _core(levels: np.ndarray) -> Int[np.ndarray, " count"]:
+    """An even sample of the texels where a field is fullest."""
+    texels = np.flatnonzero(levels > int(0.9 * levels.max()))
+    return texels[:: 1 + len(texels) // MEASURED_TEXELS]

@@ -9,82 +9,93 @@ import numpy as np
 from jaxtyping import Float, Float32
 
 Values = float | np.ndarray
+Segments = Float32[np.ndarray, "7 K"]
+"""The x, y and mass at the middle of each; how much the three change along it; and its deviation. All in texels."""
 
 COARSEST_SIDE = 16
-BATCH_SEGMENTS = 2**13
+SNAP = (0.05, 0.75)
+"""Outside these shares of the way between two levels, the nearer one alone serves, for half of the work."""
+BATCH_POINTS = 2**14
 
 
 class Canvas:
     """Places and widths are in units of the canvas's side, with (0, 0) at its top left corner."""
 
     def __init__(self, size: int, *, hairlines: bool = False) -> None:
-        """With `hairlines`, every mark is as narrow as a texel, and memory that none touches is never used."""
+        """With `hairlines`, every mark is as narrow as a texel."""
         self.size = size
-        self._levels: dict[int, Float32[np.ndarray, "side side"]] = {0: np.zeros((size, size), np.float32)}
-        # The variance of a bilinear point at each level, once it is expanded to full size.
-        areas = 4.0 ** np.arange(1 if hairlines else (size // COARSEST_SIDE).bit_length())
-        self._variances = (areas / 6 + (areas - 1) / 3) / size**2
+        self._coarsest = 0 if hairlines else (size // COARSEST_SIDE).bit_length() - 1
+        self._segments: list[Segments] = [np.empty((7, 0), np.float32)]
 
-    def dab(self, centers: Float[np.ndarray, "*dabs 2"], sigmas: Values, peaks: Values) -> None:
-        """Add Gaussians with these deviations and heights."""
-        x, y, sigmas, peaks = knots(centers, sigmas, peaks).reshape(4, -1)
-        dabs = np.stack([x, y, 2 * np.pi * sigmas**2 * peaks])
-        self._lay(dabs, dabs, sigmas)
+    def dab(self, points: Float32[np.ndarray, "4 *dabs"]) -> None:
+        """Add a Gaussian at each of some `knots`."""
+        x, y, sigmas, peaks = points.reshape(4, -1)
+        segments = np.zeros((7, len(x)), np.float32)
+        segments[0], segments[1], segments[6] = x * self.size, y * self.size, sigmas * self.size
+        segments[2] = 2 * np.pi * np.square(segments[6]) * peaks
+        self._keep(segments)
 
     def stroke(self, points: Float32[np.ndarray, "4 *strokes points"]) -> None:
         """Add ridges of Gaussian section along polylines of `knots`. A segment that ends at NaN is left out."""
-        starts, ends = points[..., :-1].reshape(4, -1), points[..., 1:].reshape(4, -1)
-        sigmas = (starts[2] + ends[2]) / 2
-        areas = (2 * np.pi) ** 0.5 * sigmas * np.hypot(*(ends[:2] - starts[:2]))
-        self._lay(np.stack([*starts[:2], areas * starts[3]]), np.stack([*ends[:2], areas * ends[3]]), sigmas)
+        # End to end, the lines are one long row, which NumPy walks far faster than many short ones.
+        row = points.reshape(4, -1) * np.array([[self.size], [self.size], [self.size], [1]], np.float32)
+        middles, changes = (row[:, 1:] + row[:, :-1]) / 2, row[:, 1:] - row[:, :-1]
+        areas = (2 * np.pi) ** 0.5 * middles[2] * _lengths(changes)
+        areas[np.arange(1, np.prod(points.shape[1:-1], dtype=int)) * points.shape[-1] - 1] = 0
+        self._keep(np.stack([*middles[:2], areas * middles[3], *changes[:2], areas * changes[3], middles[2]]))
 
-    def _lay(self, starts: Float32[np.ndarray, "3 K"], ends: Float32[np.ndarray, "3 K"], sigmas: np.ndarray) -> None:
-        """Segments, as x, y and mass at each end."""
-        levels = np.interp(np.square(sigmas), self._variances, np.arange(len(self._variances))).astype(np.float32)
-        least = np.minimum(starts[:2], ends[:2]).min(axis=0)
-        most = np.maximum(starts[:2], ends[:2]).max(axis=0)
-        shown = (least * self.size > 0.51) & ((starts[2] != 0) | (ends[2] != 0))
-        for level in range(int(np.ceil(levels.max(initial=0, where=shown))) + 1):
-            side, shares = self.size >> level, 1 - np.abs(levels - level)
-            chosen = np.flatnonzero(shown & (shares > 0) & (most * side < side - 1))
-            scale = np.array([[side], [side], [side**2]], np.float32)
-            for first in range(0, len(chosen), BATCH_SEGMENTS):
-                batch = chosen[first : first + BATCH_SEGMENTS]
-                start, end = starts.take(batch, axis=1) * scale, ends.take(batch, axis=1) * scale
-                change = end - start
-                start[:2] -= 0.5 / 2**level
-                self._drop(level, start, change, shares[batch])
-
-    def _drop(self, level: int, starts: np.ndarray, changes: np.ndarray, shares: np.ndarray) -> None:
-        """Spread segments over one level, as bilinear points at most a texel apart."""
-        side = self.size >> level
-        if level not in self._levels:
-            self._levels[level] = np.zeros((side, side), np.float32)
-        counts = np.floor(np.hypot(changes[0], changes[1])) + 1
-        repeats = counts.astype(np.intp)
-        steps = changes / counts
-        starts += steps / 2
-        starts[2] *= shares / counts
-        steps[2] *= shares / counts
-        taken = (np.arange(repeats.sum()) - (repeats.cumsum() - repeats).repeat(repeats)).astype(np.float32)
-        x, y, masses = starts.repeat(repeats, axis=1) + taken * steps.repeat(repeats, axis=1)
-
-        columns, rows = np.floor(x), np.floor(y)
-        texels, first = self._levels[level].reshape(-1), rows.astype(np.intp) * side + columns.astype(np.intp)
-        below, right = masses * (y - rows), x - columns
-        for offset, mass in ((0, masses - below), (side, below)):
-            moved = mass * right
-            np.add.at(texels[offset:], first, mass - moved)
-            np.add.at(texels[offset + 1 :], first, moved)
+    def _keep(self, segments: Segments) -> None:
+        room = np.abs(segments[:2] - self.size / 2) + np.abs(segments[3:5]) / 2 < self.size / 2 - 0.51
+        self._segments.append(segments.compress(room[0] & room[1] & (np.abs(segments[2]) > 0), axis=1))
 
     def finish(self) -> Float32[np.ndarray, "size size"]:
-        """The picture. The canvas is spent."""
-        coarsest = max(self._levels)
-        picture = self._levels.pop(coarsest)
-        for level in reversed(range(coarsest)):
-            picture = np.asarray(cv2.pyrUp(picture))
-            picture += self._levels.pop(level, 0)
+        """The picture."""
+        segments = np.concatenate(self._segments, axis=1)
+        # Once it is expanded to full size, a bilinear point at a level has a variance of 4**level / 2 - 1 / 3.
+        areas = (2 * np.square(segments[6]) + 2 / 3).clip(1, 4**self._coarsest)
+        finer = np.floor(np.log2(areas) / 2)
+        beyond = (areas / np.exp2(2 * finer) - 1) / 3
+        levels = finer + ((beyond - SNAP[0]) / (SNAP[1] - SNAP[0])).clip(0, 1)
+        top = min(int(np.ceil(levels.max(initial=0))), self._coarsest)
+        picture = np.zeros((self.size >> top, self.size >> top), np.float32)
+        for level in range(top, -1, -1):
+            if level < top:
+                picture = np.asarray(cv2.pyrUp(picture))
+            _lay(picture, segments, 1 - np.abs(levels - level), scale=0.5**level)
         return picture
+
+
+def _lengths(steps: Float32[np.ndarray, "axes K"]) -> Float32[np.ndarray, " K"]:
+    return np.asarray(np.sqrt(np.square(steps[0]) + np.square(steps[1])))
+
+
+def _lay(picture: Float32[np.ndarray, "side side"], segments: Segments, shares: np.ndarray, scale: float) -> None:
+    """Spread a share of each segment over one level of the pyramid, as points at most a texel apart."""
+    chosen = np.flatnonzero(shares > 0)
+    part = segments[:6].take(chosen, axis=1)
+    part[:2] -= 0.5
+    part *= scale
+    part[2::3] *= scale * shares.take(chosen)
+    room = part[:2] + np.abs(part[3:5]) / 2 < len(picture) - 1.001
+    counts = (_lengths(part[3:5]).astype(np.uint16) + 1) * (room[0] & room[1])
+    order, ends = counts.argsort(kind="stable"), np.bincount(counts).cumsum().tolist()
+    for count in range(1, len(ends)):
+        along = ((np.arange(count, dtype=np.float32) + 0.5) / count - 0.5)[:, None]
+        for first in range(ends[count - 1], ends[count], BATCH_POINTS // count):
+            batch = part.take(order[first : min(first + BATCH_POINTS // count, ends[count])], axis=1)
+            batch[2::3] /= count
+            _drop(picture, *(batch[:3, None] + along * batch[3:, None]).reshape(3, -1))
+
+
+def _drop(picture: Float32[np.ndarray, "side side"], x: np.ndarray, y: np.ndarray, masses: np.ndarray) -> None:
+    """Share each point's mass between the four texels around it."""
+    side, columns, rows = len(picture), np.floor(x), np.floor(y)
+    texels, first = picture.reshape(-1), (rows * side + columns).astype(np.int32).astype(np.intp)
+    below, right = masses * (y - rows), x - columns
+    for offset, mass in ((0, masses - below), (side, below)):
+        moved = mass * right
+        np.add.at(texels[offset:], first, mass - moved)
+        np.add.at(texels[offset + 1 :], first, moved)
 
 
 def knots(points: Float[np.ndarray, "*places 2"], sigmas: Values, peaks: Values) -> Float32[np.ndarray, "4 *places"]:

@@ -51,7 +51,8 @@ def _branches(
     beyond_mm = (ALONG - rng.uniform(0.15, 0.85, shape)) * lengths_mm * rng.choice((-1, 1), shape)
     away = rng.choice((-1, 1), shape) * rng.uniform(0.14, 0.4, shape)
     fading = smoothstep(-2, 1.5, beyond_mm) * smoothstep(1, 0.3, beyond_mm / rng.uniform(*BRANCH_LENGTHS_MM, shape))
-    return lines + lefts * away * np.logaddexp(0, beyond_mm), 0.6 * fading
+    softplus_mm = beyond_mm.clip(0) + np.log(1 + np.exp(-np.abs(beyond_mm, dtype=np.float32)))
+    return lines + lefts * away * softplus_mm, 0.6 * fading
 
 
 def engrave(layers: Layers, rng: np.random.Generator, wrinkles: Sequence[Wrinkle]) -> None:
@@ -73,9 +74,10 @@ def engrave(layers: Layers, rng: np.random.Generator, wrinkles: Sequence[Wrinkle
     strengths = strengths[:, None] * np.exp(0.16 * slow())
     strengths *= smoothstep(0, 1, ALONG / fades[:, :1]) * smoothstep(0, 1, (1 - ALONG) / fades[:, 1:])
     points = uvs(lines)
-    layers.folds.lines(points, trough_sigma, trough * strengths)
-    layers.shade.lines(points, trough_sigma, shade * trough * strengths)
-    layers.folds.lines(uvs(lines + lefts * 1.35 * bulge_sigma), bulge_sigma, -bulge * strengths)
+    # What is wide needs only every other point.
+    layers.folds.lines(points[:, ::2], trough_sigma, trough * strengths[:, ::2])
+    layers.shade.lines(points[:, ::2], trough_sigma, shade * trough * strengths[:, ::2])
+    layers.folds.lines(uvs((lines + lefts * 1.35 * bulge_sigma)[:, ::2]), bulge_sigma, -bulge * strengths[:, ::2])
 
     # The crease comes later than the trough, and breaks up along its length.
     depths = crease * strengths * np.minimum(strengths + 0.5, 1)

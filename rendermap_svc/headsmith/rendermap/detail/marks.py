@@ -9,7 +9,7 @@ import numpy as np
 from headsmith.core.recipe import Recipe
 from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep
-from headsmith.rendermap.detail.brush import Layers, Scattering, blot_shapes, vary, waver
+from headsmith.rendermap.detail.brush import Layers, Scattering, blot_shapes, headed, vary, waver
 
 FRECKLES = Scattering("freckles", per_cm2=30, size_mm=0.52, spread=0.38, strength=0.11)
 MOLES = Scattering("pores", per_cm2=0.36, size_mm=0.55, spread=0.48, strength=0.42)
@@ -99,7 +99,7 @@ def _veins(layers: Layers, recipe: Recipe) -> None:
     starts, sizes = VEINS.strew(layers.anatomy, rng)
     count = len(sizes)
     headings = rng.uniform(0, 2 * np.pi, (count, 1)) + 0.75 * waver(rng, count, VEIN_POINTS, waves=1.8)
-    steps_mm = VEINS.size_mm / VEIN_POINTS * sizes[:, None] * np.exp(1j * headings)
+    steps_mm = VEINS.size_mm / VEIN_POINTS * sizes[:, None] * headed(headings)
     redness = VEINS.strength * rng.uniform(0.3, 1.2) * np.interp(recipe.cohort.age, (20, 80), (0.35, 1))
     peaks = redness * vary(rng, 0.45, (count, 1)) * np.hanning(VEIN_POINTS) ** 0.5
     layers.blood.lines(layers.anatomy.step(starts[:, None], steps_mm.cumsum(axis=1)), VEIN_SIGMA_MM, peaks)

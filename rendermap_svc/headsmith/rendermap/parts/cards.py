@@ -6,7 +6,7 @@ from jaxtyping import Float, UInt8
 from headsmith.core.part_layout import CARD_ROWS, CardAtlas
 from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep
-from headsmith.rendermap.parts.fields import Field, encode_levels
+from headsmith.rendermap.parts.fields import encode_levels
 
 SHAPE = (64, 1024)
 
@@ -23,16 +23,19 @@ def card_coverage(atlas: CardAtlas) -> UInt8[np.ndarray, "rows columns"]:
             thickness = (right - left) / atlas.width(count)
             window = np.arange(int(left), min(int(right) + 1, columns))
             places = (rng.permutation(count) + 0.5 + rng.uniform(-0.2, 0.2, count) * (count > 1)) / count
-            for index, place in enumerate(places):
-                start, end = (rng.uniform(0, 0.06), rng.uniform(0.66, 0.97)) if index else (0.0, 1.0)
-                drift = np.clip(place + rng.uniform(-0.9, 0.9) / count, 0.15, 0.85) - place
-                share = (along - start) / (end - start)
-                middle = left + (right - left) * (place + drift * (count > 1) * np.clip(share, 0, 1) ** 2)
-                clear[:, window] *= 1 - _hair(window + 0.5 - middle, share, thickness)
+            starts, ends = rng.uniform(0, 0.06, count), rng.uniform(0.66, 0.97, count)
+            starts[0], ends[0] = 0, 1
+            drifts = np.clip(places + rng.uniform(-0.9, 0.9, count) / count, 0.15, 0.85) - places
+            shares = (along - starts) / (ends - starts)
+            middles = left + (right - left) * (places + drifts * (count > 1) * np.clip(shares, 0, 1) ** 2)
+            hairs = _hairs(window + 0.5 - middles.T[..., None], shares.T[..., None], thickness)
+            clear[:, window] *= np.prod(1 - hairs, axis=0)
     return encode_levels(1 - clear)
 
 
-def _hair(aside: Field, share: Float[np.ndarray, "rows 1"], thickness: float) -> Field:
+def _hairs(
+    aside: Float[np.ndarray, "hairs rows columns"], share: Float[np.ndarray, "hairs rows 1"], thickness: float
+) -> Float[np.ndarray, "hairs rows columns"]:
     """The share of each texel that a hair covers, from the distance to its middle in texels."""
     half = 0.5 * thickness * np.sqrt(np.clip(1 - share**2, 0, 1)) * (1 - 0.35 * share)
     cover = np.clip(np.minimum(aside + 0.5, half) - np.maximum(aside - 0.5, -half), 0, 1)

@@ -7,7 +7,7 @@ from jaxtyping import Float
 from headsmith.core.linear_light import LUMINANCE
 from headsmith.core.part_layout import IRIS_RADIUS_MM, PUPIL_RADIUS_MM
 from headsmith.core.surface import smoothstep
-from headsmith.rendermap.parts.fields import Field, Image, bell, mix, noise
+from headsmith.rendermap.parts.fields import Field, Image, bell, median_color, mix, noise
 
 # The iris is painted unrolled: rows run from the pupil (0) to the limbus (1), and columns around from straight up.
 UNROLLED = (96, 768)
@@ -26,7 +26,7 @@ def paint_iris(color: Float[np.ndarray, " 3"], rng: np.random.Generator, distanc
     The median between the pupil and the limbus is `color`.
     """
     outward = (distance_mm - PUPIL_RADIUS_MM) / (IRIS_RADIUS_MM - PUPIL_RADIUS_MM)
-    unrolled = _unrolled(color, rng)
+    unrolled = cv2.merge(list(np.moveaxis(_unrolled(color, rng), -1, 0)))
     rows, columns = UNROLLED
     iris = cv2.remap(
         unrolled,
@@ -36,7 +36,7 @@ def paint_iris(color: Float[np.ndarray, " 3"], rng: np.random.Generator, distanc
         borderMode=cv2.BORDER_WRAP,
     )
     ring = (outward > 0) & (outward < 1)
-    iris = iris * (color / np.maximum(np.median(iris[ring], axis=0), 1e-9))
+    iris = cv2.transform(iris, np.diag(color / np.maximum(median_color(iris, ring), 1e-9)))
     ragged = 0.012 * np.sin(2 * np.pi * 47 * bearing) + 0.008 * np.sin(2 * np.pi * 13 * bearing)
     iris = mix(iris, RUFF_COLOR, 0.8 * smoothstep(0.07, 0.01, outward + ragged))
     return mix(iris, PUPIL_COLOR, smoothstep(0.02, -0.03, outward + ragged / 2))
@@ -50,12 +50,13 @@ def _unrolled(color: Float[np.ndarray, " 3"], rng: np.random.Generator) -> Image
     # A brown iris hides its fibres under a velvet of melanin.
     luminance = float(color @ LUMINANCE)
     clarity = float(np.clip(1.35 * color[2] / max(color[0], 1e-4), 0, 1))
-    collarette = 0.33 + 0.035 * _ring_noise(rng, (1, 26))[:1] + 0.02 * _ring_noise(rng, (1, 70))[:1]
+    collarette = 0.33 + 0.035 * _ring_noise(rng, (1, 26)) + 0.02 * _ring_noise(rng, (1, 70))
     beyond = outward - collarette
     fibres = _fibres(rng)
     furrows = sum(bell(outward - place - 0.015 * _ring_noise(rng, (1, 9)), 0.013) for place in (0.64, 0.75))
 
-    relief = (0.2 + 0.09 * clarity) * fibres * np.interp(outward, (0, 0.3, 0.8, 1), (0.8, 1.1, 0.9, 0.4))
+    boldness = (0.2 + 0.09 * clarity) * np.interp(outward, (0, 0.3, 0.8, 1), (0.8, 1.1, 0.9, 0.4))
+    relief = fibres * boldness.astype(np.float32)
     relief += 0.16 * _ring_noise(rng, (5, 22)) + 0.09 * _ring_noise(rng, (22, 110))
     relief += 0.3 * bell(beyond, 0.055) * (1 + 0.4 * fibres)
     relief -= (0.55 + 0.35 * clarity) * _crypts(rng, beyond, turns)
@@ -76,10 +77,11 @@ def _unrolled(color: Float[np.ndarray, " 3"], rng: np.random.Generator) -> Image
 
 
 def _ring_noise(rng: np.random.Generator, cells: tuple[int, int]) -> Field:
-    """Noise whose first column follows its last."""
+    """Noise whose first column follows its last. With one row of cells, it has one row."""
     rows, columns = UNROLLED
     coarse = np.tile(rng.standard_normal(cells, np.float32), 3)
-    return np.asarray(cv2.resize(coarse, (3 * columns, rows), interpolation=cv2.INTER_CUBIC)[:, columns:-columns])
+    shape = (3 * columns, rows if cells[0] > 1 else 1)
+    return np.asarray(cv2.resize(coarse, shape, interpolation=cv2.INTER_CUBIC)[:, columns:-columns])
 
 
 def _fibres(rng: np.random.Generator) -> Field:

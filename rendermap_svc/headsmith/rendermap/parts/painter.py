@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from jaxtyping import UInt8
 
-from headsmith.core.brow_growth import brow_shades
+from headsmith.core.brow_growth import brow_opacity, brow_shades
 from headsmith.core.linear_light import LUMINANCE, hex_to_linear
 from headsmith.core.maps import PartMaps
 from headsmith.core.options import Size
@@ -46,7 +46,8 @@ class PartPainter:
         pigmented = bool(hex_to_linear(recipe.colors.skin) @ LUMINANCE < DARK_SKIN_LUMINANCE)
         fair = hex_to_linear(recipe.colors.brows) @ LUMINANCE > FAIR_BROW_LUMINANCE
         lash_colors = np.full((LASH_CARDS.variants, 3), FAIR_LASHES if fair else DARK_LASHES, np.uint8)
-        brows = color_cards(BROW_CARDS, self._coverage(BROW_CARDS), brow_shades(recipe))
+        coverage = cv2.convertScaleAbs(self._coverage(BROW_CARDS), alpha=brow_opacity(recipe))
+        brows = color_cards(BROW_CARDS, np.asarray(coverage), brow_shades(recipe))
         lashes = color_cards(LASH_CARDS, self._coverage(LASH_CARDS), lash_colors)
         return (
             self._eyes(recipe.colors.eyes, aged, pigmented, halved),

@@ -5,7 +5,7 @@ import numpy as np
 
 from headsmith.core.surface import smoothstep
 from headsmith.rendermap.detail.anatomy import HAIRLINE_REACH_MM, Field, to_chart
-from headsmith.rendermap.detail.hair import BALDNESS_RANGE
+from headsmith.rendermap.detail.hairline import BALDNESS_RANGE
 from headsmith.training.anatomy.texels import Texels
 
 # A full, rounded hairline, from the forehead over the temple, sideburn and ear to the nape.

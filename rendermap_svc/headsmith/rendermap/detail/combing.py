@@ -1,0 +1,172 @@
+"""Long hair, lying close to the head: combed back, parted, or braided in rows.
+
+Hair runs from the face to the nape, along the planes through one axis. The angle about that axis says which strand a
+texel shows, and the angle along it says how far down the strand. A parting and waves only bend those two.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from jaxtyping import UInt8
+
+from headsmith.core.details import Details
+from headsmith.core.recipe import Recipe
+from headsmith.core.streams import stream
+from headsmith.core.surface import smoothstep, unit
+from headsmith.rendermap.detail.anatomy import FIELD_SIZE, Anatomy, Field
+from headsmith.rendermap.detail.blocks import Window
+from headsmith.rendermap.detail.planes import Plane, expand, product, weighted, white_noise
+from headsmith.rendermap.detail.tiles import HAIR_LEVELS, light_share
+
+# The ends of the axis on the reference head: behind the bridge of the nose, and under the nape.
+AXIS_MM = np.array([(0, 0, 20), (0, -120, -140)], np.float32)
+ACROSS_MM_PER_RADIAN = 110.0
+ALONG_MM_PER_RADIAN = 130.0
+# Where the forehead's hairline and the crown lie along the hair.
+FRONT_MM, CROWN_MM = 45.0, 175.0
+
+TEXEL_MM_AT_1024 = 0.4
+STRANDS_MM = (400.0, 307.2)
+"""The length and the width of the picture of strands, and `STRANDS_SHAPE` its rows and columns at their sharpest."""
+STRANDS_SHAPE = (96, 1536)
+# Single hairs, wisps, locks and swathes: the length and the width of each.
+BANDS_MM = ((12, 0.25), (22, 0.8), (40, 2.6), (60, 8))
+MM_PER_RISE_LEVEL = 0.008
+THINNING = 4.2
+"""The optical depth that the hair loses where it is sparsest, which leaves only its boldest strands."""
+DOWN_SHARE = 0.09
+"""Of fine hairs, which reach past the others and soften the hairline."""
+
+PARTED_SHARES = (0.75, 0.55)
+"""Of women and of men."""
+PARTING_PLACES_MM = ((0, 0.3, 0.36, 1), (0, 3, 22, 42))
+"""Quantiles, and distances from the midline. Men keep to the upper ones."""
+PARTING_WIDTH_MM = (0.9, 1.5)
+SWEEP_MM = (45, 110)
+"""How far to the side a hair is drawn between the forehead and the crown."""
+WAVE_MM = 13.0
+WAVE_SWAY_MM = ((0, 0.15, 0.55), (0.55, 0.9, 2.4))
+"""By `hair_curl`."""
+
+BRAIDED_CURL = 0.6
+ROW_WIDTHS_MM = (16, 25)
+PLAITS = 8
+"""In one period of the picture of a braid."""
+
+Picture = UInt8[np.ndarray, "rows columns 4"]
+"""Hair that runs down the rows: its optical depth, how light it is, and how far it stands out. It wraps around."""
+
+
+@dataclass(frozen=True, eq=False)
+class Combing:
+    picture: Picture
+    columns: Plane
+    """Where each texel looks in the picture, like `rows`."""
+    rows: Plane
+    unparted: Field
+    """1, but for the parting."""
+
+    @classmethod
+    def comb(cls, anatomy: Anatomy, recipe: Recipe, size: int) -> Self:
+        rng, details = stream(recipe.skin_seed, "combing"), recipe.details
+        across_mm, along_mm = anatomy.derived(_flow_mm)
+        texel_mm, unparted = TEXEL_MM_AT_1024 * 1024 / size, np.ones((FIELD_SIZE, FIELD_SIZE), np.float32)
+        if details.hair_curl > BRAIDED_CURL:
+            width_mm = rng.uniform(*ROW_WIDTHS_MM)
+            picture, extent_mm = _braid(rng, details, width_mm, texel_mm), (PLAITS * width_mm / 2, width_mm)
+            across_mm = across_mm + 0.5 * _sway(rng, across_mm, along_mm, 30) + int(rng.integers(2)) * width_mm / 2
+            along_mm = along_mm + 4 * _sway(rng, across_mm, along_mm, 30)
+        else:
+            picture, extent_mm = _strands(rng, details, texel_mm), STRANDS_MM
+            wave_mm = np.interp(details.hair_curl, *WAVE_SWAY_MM)
+            bends_mm = weighted(
+                (wave_mm, _sway(rng, across_mm, along_mm, WAVE_MM)), (2.2, _sway(rng, across_mm, along_mm, 50))
+            )
+            if rng.random() < np.interp(recipe.cohort.gender, (0, 1), PARTED_SHARES):
+                across_mm, unparted = _part(rng, recipe.cohort.gender, across_mm + 0.3 * bends_mm, along_mm)
+            across_mm = across_mm + bends_mm + STRANDS_MM[1] / 2
+        rows_per_mm, columns_per_mm = (np.array(picture.shape[:2]) / extent_mm).tolist()
+        columns, rows = across_mm * columns_per_mm - 0.5, along_mm * rows_per_mm - 0.5
+        return cls(picture, expand(columns, FIELD_SIZE), expand(rows, FIELD_SIZE), unparted)
+
+    def over(self, window: Window, density: Plane) -> tuple[Plane, Plane, Plane]:
+        """The optical depth of the hair and of its light strands, and its height in millimetres."""
+        places = window.view(self.columns), window.view(self.rows)
+        texels = cv2.remap(self.picture, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+        levels, lightness, rise, _ = cv2.split(texels)
+        lost = cv2.convertScaleAbs(density, alpha=-THINNING * HAIR_LEVELS, beta=THINNING * HAIR_LEVELS)
+        depth = product(cv2.subtract(levels, lost), np.square(density), 1 / HAIR_LEVELS)
+        depth += product(levels, density, DOWN_SHARE / HAIR_LEVELS)
+        return depth, product(lightness, depth, 1 / 255), product(rise, density, MM_PER_RISE_LEVEL)
+
+
+def _flow_mm(anatomy: Anatomy) -> tuple[Plane, Plane]:
+    """How far each texel lies to the left of the midline, and how far back from the face."""
+    forward = unit(AXIS_MM[0] - AXIS_MM[1])
+    x, y, z = anatomy.coarse_positions_mm - AXIS_MM.mean(axis=0)[:, None, None]
+    ahead, above = forward[1] * y + forward[2] * z, forward[2] * y - forward[1] * z
+    return ACROSS_MM_PER_RADIAN * np.arctan2(x, above), ALONG_MM_PER_RADIAN * np.arctan2(np.hypot(x, above), ahead)
+
+
+def _sway(rng: np.random.Generator, across_mm: Plane, along_mm: Plane, wave_mm: float) -> Plane:
+    """Smooth noise of deviation near 1, which turns about once in `wave_mm` along the hair and more slowly across."""
+    cells = [round(length / step) for length, step in zip(STRANDS_MM, (wave_mm, 12 + wave_mm / 2), strict=True)]
+    noise = cv2.resize(white_noise(rng, (cells[0], cells[1])), None, fx=6, fy=6, interpolation=cv2.INTER_CUBIC)
+    columns, rows = (across_mm / STRANDS_MM[1] + 0.5) * noise.shape[1], along_mm * (len(noise) / STRANDS_MM[0])
+    return np.asarray(cv2.remap(noise, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+
+def _part(rng: np.random.Generator, male: float, across_mm: Plane, along_mm: Plane) -> tuple[Plane, Field]:
+    """The strand that each texel shows once the hair falls away from a parting, and the field that bares its line."""
+    place_mm = float(np.interp(rng.uniform(0.4 * male, 1), *PARTING_PLACES_MM)) * float(rng.choice((-1, 1)))
+    aside_mm, ahead = across_mm - place_mm, ((CROWN_MM - along_mm) / (CROWN_MM - FRONT_MM)).clip(0, np.inf)
+    # The sweep is spent by the time that it reaches the ears.
+    sweep_mm = rng.uniform(*SWEEP_MM) * ahead * np.sqrt(ahead) * (aside_mm.clip(-1, 1) - aside_mm / 190)
+    widths = np.square(expand(aside_mm / rng.uniform(*PARTING_WIDTH_MM), FIELD_SIZE))
+    line = expand(smoothstep(0.05, 0.6, ahead), FIELD_SIZE) / (1 + widths)
+    return across_mm + sweep_mm, 1 - 0.55 * line
+
+
+def _strands(rng: np.random.Generator, details: Details, texel_mm: float) -> Picture:
+    """Loose hair. It is drawn at one size, so that every size of map shows the same strands."""
+
+    def band(length_mm: float, width_mm: float) -> Plane:
+        cells = white_noise(rng, (round(STRANDS_MM[0] / length_mm), round(STRANDS_MM[1] / width_mm)))
+        return np.asarray(cv2.resize(cells, STRANDS_SHAPE[::-1], interpolation=cv2.INTER_CUBIC))
+
+    hairs, wisps, locks, swathes = (band(*sides) for sides in BANDS_MM)
+    share = light_share(details.greying) + 0.12
+    planes = (
+        (HAIR_LEVELS, weighted((1.5, band(*BANDS_MM[0])), (0.5, band(*BANDS_MM[1])), (0.15, locks), plus=4.6)),
+        (255, weighted((0.22, hairs), (0.14, wisps), (0.1, locks), (0.07, swathes), plus=share)),
+        (1 / MM_PER_RISE_LEVEL, weighted((0.045, wisps), (0.13, locks), (0.26, swathes), plus=1)),
+    )
+    columns = min(round(STRANDS_MM[1] / texel_mm), STRANDS_SHAPE[1])
+    return np.asarray(cv2.resize(_picture(planes), (columns, STRANDS_SHAPE[0]), interpolation=cv2.INTER_AREA))
+
+
+def _braid(rng: np.random.Generator, details: Details, width_mm: float, texel_mm: float) -> Picture:
+    """One cornrow, with the scalp bare along both edges. Its plaits cross from left and right in turn."""
+    columns = 96
+    along, across = np.indices((PLAITS * columns // 2, columns), np.float32) + 0.5
+    aside = np.abs(2 * across / columns - 1)
+    plaits = 2 * along / columns + 1.25 * aside + 0.5 * (across > columns / 2)
+    # Hairs lie along each plait, so they change only across it.
+    hairs = np.interp(plaits, np.arange(PLAITS * 9) / 9, rng.standard_normal(PLAITS * 9), period=PLAITS)
+    rope = smoothstep(0.85, 0.45, aside)
+    swell = np.sqrt(np.abs(np.sin(np.pi * plaits))) * smoothstep(-0.1, 0.22, aside) * rope
+    planes = (
+        (HAIR_LEVELS, 0.9 + (4 + 1.2 * hairs) * smoothstep(1.02, 0.66, aside) ** 2),
+        (255, (light_share(details.greying) + 0.2) * (0.25 + 1.2 * swell**2) + 0.14 * hairs),
+        (1 / MM_PER_RISE_LEVEL, 1.1 * rope + 0.8 * swell + 0.04 * hairs + 0.1),
+    )
+    scale = min(width_mm / texel_mm, columns) / columns
+    return np.asarray(cv2.resize(_picture(planes), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+
+
+def _picture(planes: tuple[tuple[float, np.ndarray], ...]) -> Picture:
+    levels = [cv2.convertScaleAbs(plane.clip(0, np.inf), alpha=scale) for scale, plane in planes]
+    # OpenCV looks up four channels faster than three.
+    return np.asarray(cv2.merge([*levels, levels[0]]))
