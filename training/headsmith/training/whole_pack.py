@@ -1,15 +1,9 @@
 """From a data set to a whole pack: every builder, in order, alone or under `torchrun`."""
 
-import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-import torch
-from filelock import FileLock, Timeout
 from rich.console import Console
-from torch import distributed
 
 from headsmith.core.errors import OutputError
 from headsmith.core.pack import Pack, encode_arrays, update_pack
@@ -17,10 +11,11 @@ from headsmith.core.serving.model_repository import NETWORKS, write_triton_confi
 from headsmith.core.template import TEMPLATE_ARRAYS
 from headsmith.training.anatomy import build_anatomy
 from headsmith.training.dataset.store import Dataset
+from headsmith.training.processes import claimed, joined, rank, wait_for_all
+from headsmith.training.report import checkpoint_path
 from headsmith.training.shape import build_shape_model
-from headsmith.training.skin.build import build_networks, checkpoint_path
+from headsmith.training.skin.build import build_networks
 from headsmith.training.skin.presets import Preset, SkinSource
-from headsmith.training.skin.trainer import rank
 from headsmith.training.template import build_rig
 
 STAGING = ".pack"
@@ -50,7 +45,7 @@ def train_pack(
     try:
         if folder.exists() and any(folder.iterdir()) and not force:
             raise OutputError(f"{folder} is not empty: add --force to write the pack over it")
-        with _processes() as device, _claim(run_folder):
+        with joined() as device, claimed(run_folder):
             if rank() == 0:
                 for network in NETWORKS if restart else ():
                     checkpoint_path(run_folder, network).unlink(missing_ok=True)
@@ -58,8 +53,7 @@ def train_pack(
                 console.print("Building the shape model, rig and anatomy")
                 _build_geometry(dataset, staging, name)
                 console.print("Preparing the skins")
-            if distributed.is_initialized():
-                distributed.barrier()
+            wait_for_all()
             build_networks(dataset, staging, run_folder, preset, skins, device)
             if rank() == 0:
                 _deliver(staging, folder)
@@ -84,36 +78,3 @@ def _deliver(staging: Path, folder: Path) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(staging, folder)
     write_triton_configs(Pack.open(folder))
-
-
-@contextmanager
-def _processes() -> Iterator[torch.device]:
-    """Join the other processes that `torchrun` started, if any, and give this one's device."""
-    on_gpu = torch.cuda.is_available()
-    device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))) if on_gpu else torch.device("cpu")
-    if not distributed.is_torchelastic_launched():
-        yield device
-        return
-    if on_gpu:
-        torch.cuda.set_device(device)
-    distributed.init_process_group("nccl" if on_gpu else "gloo")
-    try:
-        yield device
-    finally:
-        distributed.destroy_process_group()
-
-
-@contextmanager
-def _claim(run_folder: Path) -> Iterator[None]:
-    """Keep a second run out of this one's folder."""
-    lock = FileLock(run_folder / ".lock", blocking=False)
-    if rank() == 0:
-        run_folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise OutputError(f"another training run is using {run_folder}") from None
-    try:
-        yield
-    finally:
-        lock.release()
