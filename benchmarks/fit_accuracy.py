@@ -23,11 +23,12 @@ from headsmith.core.controls import Controls
 from headsmith.core.mesh_files import read_mesh
 from headsmith.core.pack import Pack
 from headsmith.core.template import Template
+from headsmith.geometry.fitted import nearest_recipe
 from headsmith.geometry.rig import Rig
 from headsmith.geometry.shape_fit import rigid_motion
 from headsmith.geometry.shape_model import ShapeModel
 from headsmith.training.dataset.store import Dataset
-from headsmith.training.registration.fitting import nearest_recipe, nearest_shape
+from headsmith.training.registration.fitting import nearest_shape
 from headsmith.training.registration.prior import Prior
 from headsmith.training.registration.register import face_distance, register
 from headsmith.training.shape import build_shape_model

@@ -8,9 +8,10 @@ from headsmith.core.file_names import GLB_FILE
 from headsmith.core.mesh_files import read_mesh
 from headsmith.core.pack import Pack
 from headsmith.core.template import Template
+from headsmith.geometry.fitted import nearest_recipe
 from headsmith.geometry.shape_model import ShapeModel
 from headsmith.orchestrator.api import Controls, generate
-from headsmith.training.registration.fitting import measure_colors, nearest_recipe, nearest_shape
+from headsmith.training.registration.fitting import measure_colors, nearest_shape
 from headsmith.training.registration.prior import Prior
 from headsmith.training.registration.register import register_file
 from headsmith.training.registration.textures import AtlasBaker

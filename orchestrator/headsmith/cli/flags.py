@@ -72,6 +72,33 @@ control_flags = _together(
 )
 
 
+weights_flag = click.option("--weights", type=PATH, metavar="FILE", help="Portrait weights other than the pack's.")
+
+
+def _read_share(context: click.Context, flag: click.Parameter, text: str) -> float:
+    from headsmith.core.spelling import read_in_range
+
+    try:
+        return read_in_range(text, 0.001, 100)
+    except ValueError as error:
+        raise InputError(f"--steps {text}: it {error}") from None
+
+
+run_flags = _together(
+    click.option(
+        "--steps", "share", default="1", callback=_read_share, metavar="FACTOR", help="Multiply the preset's steps."
+    ),
+    click.option(
+        "--run",
+        "run_folder",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="The folder for checkpoints, sample sheets and loss curves.  [default: OUT.run]",
+    ),
+    click.option("--restart", is_flag=True, help="Discard the run's checkpoints instead of resuming them."),
+    click.option("--force", is_flag=True, help="Write over what is there."),
+)
+
+
 def option_flags(size: int = 2048, lod: int = 0) -> Callable[[Command], Command]:
     return _together(
         click.option("--size", type=_choice(512, 1024, 2048, 4096), default=str(size), show_default=True),

@@ -10,8 +10,8 @@ import click
 from headsmith.core.errors import HeadsmithError
 
 COMMANDS = (
-    "generate", "crowd", "recolor", "blend", "sweep", "relatives", "fit", "controls",
-    "studio", "serve", "dataset", "train", "evaluate", "pack", "migrate",
+    "generate", "crowd", "recolor", "blend", "sweep", "relatives", "fit", "portrait", "controls",
+    "studio", "serve", "dataset", "train", "train-portraits", "evaluate", "pack", "migrate",
 )  # fmt: skip
 EXTRAS = {"torch": "train", "igl": "train", "onnx": "train", "nicegui": "studio", "pxr": "usd"}
 INTERRUPTED_STATUS = 130
@@ -22,7 +22,7 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"headsmith.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        return import_module(f"headsmith.cli.{cmd_name.replace('-', '_')}").command if cmd_name in COMMANDS else None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})

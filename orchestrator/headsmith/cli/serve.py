@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
+from headsmith.cli import flags
 from headsmith.core.errors import InputError
 
-USUAL_PORTS = {"geometry": 50052, "rendermap": 50053, "color": 50054}
+USUAL_PORTS = {"geometry": 50052, "rendermap": 50053, "color": 50054, "portrait": 50055}
 API_PORT = 50051
 QUEUED_CALLS_PER_WORKER = 4
 ADDRESS_FLAGS = {
@@ -16,6 +17,7 @@ ADDRESS_FLAGS = {
     "geometry": (),
     "rendermap": ("triton",),
     "color": ("triton",),
+    "portrait": (),
     "stack": (),
 }
 """The addresses that each kind of server has a use for."""
@@ -25,10 +27,11 @@ PORT = click.IntRange(0, 65535)
 @click.command("serve", epilog="TLS and the token come from HEADSMITH_* environment variables: see docs/serving.md.")
 @click.argument("stage", type=click.Choice(list(ADDRESS_FLAGS)), default="all")
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs TLS and a credential.")
-@click.option("--port", type=PORT, help="50051; for geometry, rendermap and color, 50052 to 50054. 0 is any.")
+@click.option("--port", type=PORT, help="50051; for geometry, rendermap, color and portrait, 50052 to 50055. 0 is any.")
 @click.option("--metrics-port", type=PORT, help="Prometheus, over HTTP. 9464 if that is free, and else any.")
 @click.option("--health-port", type=PORT, help="A plaintext port for health checks alone, for Kubernetes' probes.")
 @click.option("--pack", "pack_folder", type=click.Path(path_type=Path), help="A pack other than the default.")
+@flags.weights_flag
 @click.option("--geometry", metavar="HOST:PORT", help="The geometry servers, with commas between them.")
 @click.option("--rendermap", metavar="HOST:PORT", help="The render-map servers.")
 @click.option("--color", metavar="HOST:PORT", help="The colour servers.")
@@ -46,6 +49,7 @@ def command(
     metrics_port: int | None,
     health_port: int | None,
     pack_folder: Path | None,
+    weights: Path | None,
     tritonserver: str,
     workers: int | None,
     queue: int | None,
@@ -56,8 +60,8 @@ def command(
 ) -> None:
     """Serve heads over gRPC.
 
-    With no STAGE, everything runs in this process. `orchestrator` calls the stages whose addresses it is given, and
-    runs the others itself. `stack` starts each stage as its own process, and a Triton on the CPU.
+    With no STAGE, the whole chain runs in this process. `orchestrator` calls the stages whose addresses it is given,
+    and runs the others itself. `stack` starts each stage as its own process, and a Triton on the CPU.
     """
     from dataclasses import replace
 
@@ -69,6 +73,8 @@ def command(
     given = {name: address for name, address in addresses.items() if address is not None}
     if unused := sorted(given.keys() - ADDRESS_FLAGS[stage]):
         raise InputError(f"`serve {stage}` has no use for --{unused[0]}")
+    if weights is not None and stage != "portrait":
+        raise InputError(f"`serve {stage}` has no use for --weights")
     if given.keys() >= {"rendermap", "color", "triton"}:
         raise InputError("--triton belongs on the rendermap and color servers, since no network runs in this one")
     security = Security.from_environment()
@@ -87,4 +93,4 @@ def command(
     if stage == "stack":
         serve_stack(Pack.open(pack_folder), settings, tritonserver)
     else:
-        serve(stage, Pack.open(pack_folder), settings, Addresses(**given))
+        serve(stage, Pack.open(pack_folder), settings, Addresses(**given), weights)

@@ -1,13 +1,12 @@
 """`headsmith train`: from a data set to a pack."""
 
-import math
 import os
 from pathlib import Path
 from typing import get_args
 
 import click
 
-from headsmith.core.errors import InputError
+from headsmith.cli import flags
 from headsmith.training.skin.presets import PRESETS, SkinSource
 
 
@@ -30,24 +29,9 @@ from headsmith.training.skin.presets import PRESETS, SkinSource
     show_default=True,
     help="painted: clean the albedos of light, make-up and hair. scanned: learn them as they are.",
 )
-@click.option(
-    "--steps",
-    "share",
-    type=click.FloatRange(0.001, 100),
-    default=1.0,
-    metavar="FACTOR",
-    help="Multiply the preset's numbers of steps.",
-)
 @click.option("--no-perceptual", is_flag=True, help="Leave out the perceptual loss, and so download nothing.")
 @click.option("--name", help="The pack's name.  [default: its folder's]")
-@click.option(
-    "--run",
-    "run_folder",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for checkpoints, sample sheets and loss curves.  [default: OUT.run]",
-)
-@click.option("--restart", is_flag=True, help="Discard the run's checkpoints instead of resuming them.")
-@click.option("--force", is_flag=True, help="Write over a folder that is not empty.")
+@flags.run_flags
 def command(
     dataset: Path,
     out: Path,
@@ -65,8 +49,6 @@ def command(
     from headsmith.training.dataset.store import Dataset
     from headsmith.training.whole_pack import train_pack
 
-    if math.isnan(share):
-        raise InputError("--steps nan: it must be a number from 0.001 to 100")
     opened = Dataset.open(dataset)
     settings = PRESETS[preset].with_steps(share)
     if no_perceptual:

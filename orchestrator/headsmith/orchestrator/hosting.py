@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from headsmith.color.client import ColorClient
@@ -26,6 +27,8 @@ from headsmith.geometry.stage import GeometryService
 from headsmith.orchestrator.pipeline import Pipeline
 from headsmith.orchestrator.processes import ServerProcess, stages_with_triton
 from headsmith.orchestrator.server import HeadServer
+from headsmith.portrait.api import connect as connect_portraits
+from headsmith.portrait.server import PortraitServer
 from headsmith.rendermap.client import RenderMapClient
 from headsmith.rendermap.server import RenderMapServer
 from headsmith.rendermap.stage import RenderMapService
@@ -45,7 +48,9 @@ class Addresses:
     triton: str | None = None
 
 
-def start_server(service: str, pack: Pack, settings: ServerSettings, addresses: Addresses) -> Server:
+def start_server(
+    service: str, pack: Pack, settings: ServerSettings, addresses: Addresses, portrait_weights: Path | None = None
+) -> Server:
     """Start one stage's server or, under any other name, the orchestrator."""
     security = settings.security
     readiness: list[Callable[[], None]] = []
@@ -78,6 +83,8 @@ def start_server(service: str, pack: Pack, settings: ServerSettings, addresses: 
             server = RenderMapServer(rendermap(), pack, settings)
         case "color":
             server = ColorServer(color(), pack, settings)
+        case "portrait":
+            server = PortraitServer(connect_portraits(pack.folder, weights=portrait_weights), pack, settings)
         case _:
             shapes = geometry()
             pipeline = Pipeline(
@@ -92,10 +99,12 @@ def start_server(service: str, pack: Pack, settings: ServerSettings, addresses: 
     return server.start(readiness)
 
 
-def serve(service: str, pack: Pack, settings: ServerSettings, addresses: Addresses) -> None:
+def serve(
+    service: str, pack: Pack, settings: ServerSettings, addresses: Addresses, portrait_weights: Path | None = None
+) -> None:
     """Serve until SIGTERM or SIGINT, and then drain."""
     with _as_daemon() as stop:
-        _run(start_server(service, pack, settings, addresses), stop)
+        _run(start_server(service, pack, settings, addresses, portrait_weights), stop)
 
 
 def serve_stack(pack: Pack, settings: ServerSettings, tritonserver: str) -> None:

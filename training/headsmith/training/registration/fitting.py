@@ -1,4 +1,4 @@
-"""From a wrapped scan to the nearest recipe: its cohort and identity from the shape, its colours from the texture."""
+"""What a wrapped scan says of a recipe: cohort and identity from the shape, and colours from the texture."""
 
 import cv2
 import numpy as np
@@ -7,8 +7,7 @@ from jaxtyping import Bool, UInt8
 from headsmith.core.controls import Controls
 from headsmith.core.pack import Pack
 from headsmith.core.palette import to_hex
-from headsmith.core.recipe import Recipe
-from headsmith.core.resolve import resolve, resolve_cohort
+from headsmith.geometry.fitted import known_cohort
 from headsmith.geometry.shape_fit import ShapeFit
 from headsmith.geometry.shape_model import ShapeModel
 from headsmith.training.registration.prior import Prior
@@ -34,17 +33,8 @@ def nearest_shape(
         registration.vertices,
         weights=trust,
         normals=Surface(registration.vertices, prior.template.triangles).normals,
-        age=controls.age,
-        gender=controls.gender,
-        ancestry=resolve_cohort(controls, pack.manifest, controls.seed or 0).ancestry if controls.ancestry else None,
+        **known_cohort(pack, controls),
     )
-
-
-def nearest_recipe(pack: Pack, fit: ShapeFit, colors: dict[str, str], controls: Controls) -> Recipe:
-    """`controls` win over what was measured. What neither gives comes from their seed, or from seed 0."""
-    cohort = fit.cohort
-    measured = Controls.parse(seed=0, age=cohort.age, gender=cohort.gender, ancestry=cohort.ancestry or None, **colors)
-    return resolve(controls.over(measured), pack.manifest).replace(identity=fit.identity)
 
 
 def measure_colors(maps: Maps, baker: AtlasBaker) -> dict[str, str]:
