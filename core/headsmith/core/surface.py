@@ -1,5 +1,8 @@
 """Normals, tangents and neighbourhoods of meshes, and the packing of blendshapes."""
 
+# Otherwise jaxtyping builds new classes each time that an inner function is defined.
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,5 +1,8 @@
 """The edges of one eye's lids in every pose, which lashes and the tear line ride."""
 
+# Otherwise jaxtyping builds new classes each time that an inner function is defined.
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self

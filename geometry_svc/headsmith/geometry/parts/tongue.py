@@ -1,5 +1,8 @@
 """The tongue: it lies within the lower teeth and follows the jaw, but for the shapes that it plays a part in."""
 
+# Otherwise jaxtyping builds new classes each time that an inner function is defined.
+from __future__ import annotations
+
 import numpy as np
 from jaxtyping import Float
 
