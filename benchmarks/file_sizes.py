@@ -2,7 +2,7 @@
 
     python -m benchmarks.file_sizes [--seeds 6]
 
-The busiest skin has every detail at its most, on the lightest skin, where detail spans the most levels.
+The busiest skin has every detail at its most and a full crop, on the lightest skin, where detail spans the most levels.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import time
 import cv2
 import numpy as np
 
+from headsmith.core.details import LONGEST_CROP
 from headsmith.export.container import read_document
 from headsmith.export.png import encode_png
 from headsmith.orchestrator.api import Controls, Options, connect, resolve
@@ -24,7 +25,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=6)
     source = connect()
     recipes = [resolve(Controls(seed=seed), source.manifest) for seed in range(parser.parse_args().seeds)]
-    details = dict.fromkeys(dict(recipes[0].details), 1) | {"balding": 0, "greying": 0.5}
+    details = dict.fromkeys(dict(recipes[0].details), 1) | {"balding": 0, "greying": 0.5, "scalp_hair": LONGEST_CROP}
     busiest = resolve(Controls(seed=5, age=85, gender=1, skin="porcelain", details=details), source.manifest)
 
     print("| LOD | Size | Triangles | Median | Largest | Busiest skin |\n|" + " --- |" * 6)

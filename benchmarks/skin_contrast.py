@@ -132,7 +132,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--pack", type=Path)
     parser.add_argument("--size", type=int, default=2048)
-    parser.add_argument("--first-seed", type=int, default=301)
+    parser.add_argument("--first-seed", type=int, default=501)
     arguments = parser.parse_args()
 
     references = {name: measure(read_reference(arguments.data / name), at) for name, at in REFERENCES.items()}

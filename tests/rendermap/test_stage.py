@@ -67,6 +67,19 @@ def test_a_recipe_gives_the_same_bytes_in_any_order_and_thread(pack, render, man
         assert same == [True, False, True, True]
 
 
+@pytest.mark.parametrize("scalp_hair", [0.7, 1])
+def test_opencvs_thread_count_changes_no_byte(pack, man, scalp_hair):
+    results, before = [], cv2.getNumThreads()
+    try:
+        for count in (1, 3):
+            cv2.setNumThreads(count)
+            results.append(RenderMapService(pack).render(with_details(man, scalp_hair=scalp_hair), MEAN_SHAPE, 1024))
+    finally:
+        cv2.setNumThreads(before)
+    for name in IMAGES:
+        assert np.array_equal(*(getattr(maps, name) for maps in results)), name
+
+
 @pytest.mark.parametrize("size", [1024, 2048, 4096])
 def test_every_size_is_the_same_person(render, anatomy, man, size):
     small, large, other = render(man), render(man, size), render(man.replace(skin_seed=77))

@@ -46,6 +46,8 @@ CONVERGENCE_DEGREES = ((0.2, 0.5, 1), (16, 25, 12))
 # Hairs are faint at the ends and toward the edges, most at the upper one, so that a brow has a core and no outline.
 BOLDNESS_ALONG = ((0, 0.22, 0.62, 1), (0.45, 1, 1, 0.5))
 BOLDNESS_ACROSS = ((-1, -0.45, 0.05, 0.9), (0.55, 1.1, 1.1, 0.3))
+# A slim brow is all core: the power of each of those, and of `OPACITY`, by `brow_thickness`.
+FADING = ((0, 0.6), (0.2, 1))
 # Quantiles of a hair's place across the brow, whose lower edge (-1) is the crisper.
 ACROSS = ((0, 0.04, 0.2, 0.75, 0.94, 1), (-1.1, -0.85, -0.5, 0.4, 0.85, 1.25))
 # How far a hair bends toward the temple, in radians, by its heading in degrees.
@@ -118,7 +120,9 @@ def _grey_share(recipe: Recipe) -> float:
 
 
 def brow_opacity(recipe: Recipe) -> float:
-    return float(np.interp(hex_to_linear(recipe.colors.brows) @ LUMINANCE, *OPACITY))
+    """A slim brow stays nearly opaque, or it would vanish."""
+    opacity = np.interp(hex_to_linear(recipe.colors.brows) @ LUMINANCE, *OPACITY)
+    return float(opacity ** np.interp(recipe.grooming.brow_thickness, *FADING))
 
 
 def brow_shades(recipe: Recipe) -> UInt8[np.ndarray, "8 3"]:
@@ -215,7 +219,6 @@ def _grow_brow(
     widths *= np.interp(along, *HAIR_COARSENESS) * rng.uniform(0.75, 1.2, count)
     widths *= (1 - 0.45 * stray) * (1 - 0.25 * smoothstep(0.7, 1.3, np.abs(follicles.across)))
     lifts = lengths * rng.uniform(0.04, 0.16 + 0.14 * wild, count) * (1 + rogue)
-    # A slim brow is all core.
     fading = np.interp(along, *BOLDNESS_ALONG) * np.interp(follicles.across, *BOLDNESS_ACROSS) * np.exp(0.2 * tufts)
-    boldness = np.where(stray, 1, fading ** np.interp(grooming.brow_thickness, (0, 0.6), (0.2, 1)))
+    boldness = np.where(stray, 1, fading ** np.interp(grooming.brow_thickness, *FADING))
     return points, np.asarray(widths), np.minimum(lifts, MOST_LIFT_MM), boldness

@@ -5,6 +5,7 @@ texel shows, and the angle along it says how far down the strand. A parting and 
 """
 
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Self
 
 import cv2
@@ -34,6 +35,8 @@ STRANDS_SHAPE = (96, 1536)
 # Single hairs, wisps, locks and swathes: the length and the width of each.
 BANDS_MM = ((12, 0.25), (22, 0.8), (40, 2.6), (60, 8))
 MM_PER_RISE_LEVEL = 0.008
+LONG_HAIR_SHINE = 0.12
+"""What lying flat adds to the share of hairs that catch the light."""
 THINNING = 4.2
 """The optical depth that the hair loses where it is sparsest, which leaves only its boldest strands."""
 DOWN_SHARE = 0.09
@@ -46,12 +49,17 @@ PARTING_PLACES_MM = ((0, 0.3, 0.36, 1), (0, 3, 22, 42))
 PARTING_WIDTH_MM = (0.9, 1.5)
 SWEEP_MM = (45, 110)
 """How far to the side a hair is drawn between the forehead and the crown."""
-WAVE_MM = 13.0
-WAVE_SWAY_MM = ((0, 0.15, 0.55), (0.55, 0.9, 2.4))
+# The lengths over which waves turn, and over which combed hair and cornrows wander, with how far those two do.
+WAVE_MM, DRIFT_MM, ROW_DRIFT_MM = 13.0, 50.0, 30.0
+DRIFT_SWAY_MM, ROW_SWAY_MM = 2.2, 0.5
+PLAIT_SLIP_MM = 4.0
+WAVE_SWAY_MM = ((0, 0.15, 0.55), (0.55, 0.85, 1.8))
 """By `hair_curl`."""
 
 BRAIDED_CURL = 0.6
 ROW_WIDTHS_MM = (16, 25)
+BRAID_LIGHT_SHARES = (0.4, 0.56)
+"""At the two ends of `greying`."""
 PLAITS = 8
 """In one period of the picture of a braid."""
 
@@ -72,21 +80,20 @@ class Combing:
     def comb(cls, anatomy: Anatomy, recipe: Recipe, size: int) -> Self:
         rng, details = stream(recipe.skin_seed, "combing"), recipe.details
         across_mm, along_mm = anatomy.derived(_flow_mm)
+        sway = partial(_sway, rng, across_mm, along_mm)
         texel_mm, unparted = TEXEL_MM_AT_1024 * 1024 / size, np.ones((FIELD_SIZE, FIELD_SIZE), np.float32)
         if details.hair_curl > BRAIDED_CURL:
             width_mm = rng.uniform(*ROW_WIDTHS_MM)
             picture, extent_mm = _braid(rng, details, width_mm, texel_mm), (PLAITS * width_mm / 2, width_mm)
-            across_mm = across_mm + 0.5 * _sway(rng, across_mm, along_mm, 30) + int(rng.integers(2)) * width_mm / 2
-            along_mm = along_mm + 4 * _sway(rng, across_mm, along_mm, 30)
+            across_mm = across_mm + ROW_SWAY_MM * sway(ROW_DRIFT_MM) + int(rng.integers(2)) * width_mm / 2
+            along_mm = along_mm + PLAIT_SLIP_MM * sway(ROW_DRIFT_MM)
         else:
-            picture, extent_mm = _strands(rng, details, texel_mm), STRANDS_MM
-            wave_mm = np.interp(details.hair_curl, *WAVE_SWAY_MM)
-            bends_mm = weighted(
-                (wave_mm, _sway(rng, across_mm, along_mm, WAVE_MM)), (2.2, _sway(rng, across_mm, along_mm, 50))
-            )
+            picture, extent_mm = _strands(details, texel_mm), STRANDS_MM
+            wave_sway_mm = np.interp(details.hair_curl, *WAVE_SWAY_MM)
+            bends_mm = weighted((wave_sway_mm, sway(WAVE_MM)), (DRIFT_SWAY_MM, sway(DRIFT_MM)))
             if rng.random() < np.interp(recipe.cohort.gender, (0, 1), PARTED_SHARES):
                 across_mm, unparted = _part(rng, recipe.cohort.gender, across_mm + 0.3 * bends_mm, along_mm)
-            across_mm = across_mm + bends_mm + STRANDS_MM[1] / 2
+            across_mm = across_mm + bends_mm + STRANDS_MM[1] * rng.uniform(0.3, 0.7)
         rows_per_mm, columns_per_mm = (np.array(picture.shape[:2]) / extent_mm).tolist()
         columns, rows = across_mm * columns_per_mm - 0.5, along_mm * rows_per_mm - 0.5
         return cls(picture, expand(columns, FIELD_SIZE), expand(rows, FIELD_SIZE), unparted)
@@ -129,22 +136,27 @@ def _part(rng: np.random.Generator, male: float, across_mm: Plane, along_mm: Pla
     return across_mm + sweep_mm, 1 - 0.55 * line
 
 
-def _strands(rng: np.random.Generator, details: Details, texel_mm: float) -> Picture:
-    """Loose hair. It is drawn at one size, so that every size of map shows the same strands."""
+def _strands(details: Details, texel_mm: float) -> Picture:
+    depth, lightness, rise_mm = _strand_planes(min(round(STRANDS_MM[1] / texel_mm), STRANDS_SHAPE[1]))
+    return _picture(depth, lightness + (light_share(details.greying) + LONG_HAIR_SHINE), rise_mm)
+
+
+@cache
+def _strand_planes(columns: int) -> list[Plane]:
+    """Everyone's loose hair. It is drawn at one size, so that every size of map shows the same strands."""
+    rng = stream(0, "strands")
 
     def band(length_mm: float, width_mm: float) -> Plane:
         cells = white_noise(rng, (round(STRANDS_MM[0] / length_mm), round(STRANDS_MM[1] / width_mm)))
         return np.asarray(cv2.resize(cells, STRANDS_SHAPE[::-1], interpolation=cv2.INTER_CUBIC))
 
     hairs, wisps, locks, swathes = (band(*sides) for sides in BANDS_MM)
-    share = light_share(details.greying) + 0.12
     planes = (
-        (HAIR_LEVELS, weighted((1.5, band(*BANDS_MM[0])), (0.5, band(*BANDS_MM[1])), (0.15, locks), plus=4.6)),
-        (255, weighted((0.22, hairs), (0.14, wisps), (0.1, locks), (0.07, swathes), plus=share)),
-        (1 / MM_PER_RISE_LEVEL, weighted((0.045, wisps), (0.13, locks), (0.26, swathes), plus=1)),
+        weighted((1.5, band(*BANDS_MM[0])), (0.5, band(*BANDS_MM[1])), (0.15, locks), plus=4.6),
+        weighted((0.22, hairs), (0.14, wisps), (0.1, locks), (0.07, swathes)),
+        weighted((0.045, wisps), (0.13, locks), (0.26, swathes), plus=1),
     )
-    columns = min(round(STRANDS_MM[1] / texel_mm), STRANDS_SHAPE[1])
-    return np.asarray(cv2.resize(_picture(planes), (columns, STRANDS_SHAPE[0]), interpolation=cv2.INTER_AREA))
+    return [cv2.resize(plane, (columns, STRANDS_SHAPE[0]), interpolation=cv2.INTER_AREA) for plane in planes]
 
 
 def _braid(rng: np.random.Generator, details: Details, width_mm: float, texel_mm: float) -> Picture:
@@ -157,16 +169,17 @@ def _braid(rng: np.random.Generator, details: Details, width_mm: float, texel_mm
     hairs = np.interp(plaits, np.arange(PLAITS * 9) / 9, rng.standard_normal(PLAITS * 9), period=PLAITS)
     rope = smoothstep(0.85, 0.45, aside)
     swell = np.sqrt(np.abs(np.sin(np.pi * plaits))) * smoothstep(-0.1, 0.22, aside) * rope
-    planes = (
-        (HAIR_LEVELS, 0.9 + (4 + 1.2 * hairs) * smoothstep(1.02, 0.66, aside) ** 2),
-        (255, (light_share(details.greying) + 0.2) * (0.25 + 1.2 * swell**2) + 0.14 * hairs),
-        (1 / MM_PER_RISE_LEVEL, 1.1 * rope + 0.8 * swell + 0.04 * hairs + 0.1),
+    picture = _picture(
+        depth=0.9 + (4 + 1.2 * hairs) * smoothstep(1.02, 0.66, aside) ** 2,
+        lightness=np.interp(details.greying, (0, 1), BRAID_LIGHT_SHARES) * (0.25 + 1.2 * swell**2) + 0.14 * hairs,
+        rise_mm=1.1 * rope + 0.8 * swell + 0.04 * hairs + 0.1,
     )
     scale = min(width_mm / texel_mm, columns) / columns
-    return np.asarray(cv2.resize(_picture(planes), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+    return np.asarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
 
-def _picture(planes: tuple[tuple[float, np.ndarray], ...]) -> Picture:
+def _picture(depth: np.ndarray, lightness: np.ndarray, rise_mm: np.ndarray) -> Picture:
+    planes = (HAIR_LEVELS, depth), (255, lightness), (1 / MM_PER_RISE_LEVEL, rise_mm)
     levels = [cv2.convertScaleAbs(plane.clip(0, np.inf), alpha=scale) for scale, plane in planes]
     # OpenCV looks up four channels faster than three.
     return np.asarray(cv2.merge([*levels, levels[0]]))

@@ -28,12 +28,14 @@ ROOTS_UNDER_LIGHT_SKIN = (1.2, 0.96, 0.8)
 ROOTS_UNDER_DARK_SKIN = (0.85, 0.85, 0.85)
 SCALP_DULLNESS = 0.35
 """A rim light would otherwise turn a dark, bare scalp grey."""
+# What the darkest skin gains in the mottling of melanin, and in the shade of folds.
+DARK_MOTTLE_BOOST, DARK_SHADE_BOOST = 0.7, 0.3
 TROUGH_SHADE_PER_MM = 0.09
 HAIR_VOLUME_MM = 2.0
 """How far the longest hair stands off the scalp."""
 
 # The deviation of each kind of mottling, by the size of its grain in millimetres.
-MELANIN_MOTTLE = {1.0: 0.008, 2.0: 0.011, 4.0: 0.013, 8.0: 0.014}
+MELANIN_MOTTLE = {1.0: 0.009, 2.0: 0.012, 4.0: 0.0115, 8.0: 0.0105}
 BLOOD_MOTTLE = {1.0: 0.012, 2.0: 0.017, 4.0: 0.017, 8.0: 0.018}
 UNDULATION_MM = {1.0: 0.014, 2.0: 0.034, 4.0: 0.078, 8.0: 0.1}
 
@@ -100,7 +102,8 @@ def _ground(anatomy: Anatomy) -> _Ground:
     depth = weighted((-0.5, lips), (-0.3, anatomy["ears"]), plus=0.75)
     return _Ground(
         unlined=1 - anatomy["inside"] * (1 - lips),
-        melanin_mottle=weighted((1.15, flush), (1, lips), plus=0.7),
+        # The middle of the forehead is the most even skin of a face.
+        melanin_mottle=weighted((1.5, flush), (1, lips), (-0.45, anatomy["oil"]), plus=0.75),
         blood_mottle=weighted((1.4, flush), (1, lips), plus=0.6),
         cavity_shade=weighted((-0.16, anatomy["occlusion"]), (1, depth * buried), plus=0.16),
         specular=(1 - 0.9 * buried) * (1 - SCALP_DULLNESS * smoothstep(0.35, 0.6, anatomy["scalp"])),
@@ -126,11 +129,13 @@ def _albedo(
     albedo = expand(base.albedo, FIELD_SIZE)
     own_color = np.median(albedo.reshape(-1, 3)[anatomy.cores["tone"]], axis=0)
     tints = np.log(to_levels(recipe.colors.skin).clip(1) / own_color.clip(1))
-    weathering = 0.85 + 0.25 * details.wrinkles + 0.2 * details.age_spots
-    melanin = product(mottle[0], ground.melanin_mottle, weathering * (1 + 0.9 * tone.darkness))
+    weathering = 0.92 + 0.1 * details.wrinkles + 0.05 * details.age_spots
+    melanin = product(mottle[0], ground.melanin_mottle, weathering * (1 + DARK_MOTTLE_BOOST * tone.darkness))
     blood = product(mottle[1], ground.blood_mottle, weathering * tone.blood_visibility)
     shade = weighted(
-        (1 + 0.7 * tone.darkness, shade), (1, ground.cavity_shade), (0.22 * details.scalp_hair**2, hair.scalp)
+        (1 + DARK_SHADE_BOOST * tone.darkness, shade),
+        (1, ground.cavity_shade),
+        (0.22 * details.scalp_hair**2, hair.scalp),
     )
     roots = weighted((0.085 + 0.06 * details.stubble + 0.05 * tone.darkness, hair.beard), (0.24, hair.scalp))
     roots_shown = float(np.interp(hair.dark.mean(), (30, 140), (1, 0.3))) * (1 - 0.7 * details.greying)

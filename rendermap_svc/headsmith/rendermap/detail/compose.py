@@ -19,7 +19,8 @@ MELANIN_GRAIN = 0.017
 BLOOD_GRAIN = 0.018
 # What a millimetre of a pore's depth adds to the melanin and blood that are seen, and takes from gloss and specular.
 PORE_MELANIN, PORE_BLOOD, PORE_GLOSS, PORE_SPECULAR = 0.7, 0.22, 1.8, 7.5
-DARK_SKIN_BOOST = 0.85
+DARK_GRAIN_BOOST = 0.85
+"""What dark skin does not show as blood, it shows as melanin: the darkest gains this share in its grain."""
 CREASE_SHARE = 0.6
 """Other fine relief counts for this share of a pore that is as deep."""
 HIGHEST_POLISH_MM = 0.03
@@ -82,8 +83,7 @@ class Composition:
         hollows = at_least(cv2.scaleAdd(relief, CREASE_SHARE, pores), -HIGHEST_POLISH_MM)
         relief += pores
 
-        # What dark skin does not show as blood, it shows as melanin.
-        boost = 1 + DARK_SKIN_BOOST * tone.darkness
+        boost = 1 + DARK_GRAIN_BOOST * tone.darkness
         melanin = product(melanin, block.grain, boost * MELANIN_GRAIN * per_level)
         melanin += window.view(self.melanin)
         cv2.scaleAdd(hollows, boost * PORE_MELANIN, melanin, melanin)

@@ -18,16 +18,16 @@ ARCS_MM = np.linspace(-210, 210, 256)
 """Places along the hairline, in the chart. The nape lies beyond both ends."""
 # How hairlines differ: the arc and the reach of each part, and how far a woman's and a man's may come forward there.
 SHAPES_MM = {
-    "forehead": (0, 55, (-6, 7), (-7, 4)),
-    "corners": (47, 21, (-7, 5), (-7, 3)),
+    "forehead": (0, 55, (-8, 3), (-7, 3)),
+    "corners": (47, 21, (-6, 4), (-7, 3)),
     "temples": (80, 13, (-6, 7), (-5, 6)),
     "sideburns": (113, 13, (-7, -1), (-3, 1)),
     "nape": (210, 28, (-8, 8), (-8, 6)),
 }
 # A widow's peak: quantiles and heights, and the least and the most of its half width.
-PEAK_MM = ((0, 0.65, 1), (-2, 0, 5.5))
+PEAK_MM = ((0, 0.65, 1), (0, 0.8, 5.5))
 PEAK_REACH_MM = (13, 26)
-RAGGEDNESS_MM = (0.2, 0.7)
+RAGGEDNESS_MM = (0.15, 0.5)
 RAGGED_WAVES = 17
 # The distances inside the hairline at which hair begins, and the least and the most at which it is full.
 FIRST_HAIRS_MM = -7

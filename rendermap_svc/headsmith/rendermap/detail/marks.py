@@ -6,6 +6,7 @@ adds marks and moves none.
 
 import numpy as np
 
+from headsmith.core.palette import to_levels, tone_of
 from headsmith.core.recipe import Recipe
 from headsmith.core.streams import stream
 from headsmith.core.surface import smoothstep
@@ -15,8 +16,9 @@ FRECKLES = Scattering("freckles", per_cm2=30, size_mm=0.52, spread=0.38, strengt
 MOLES = Scattering("pores", per_cm2=0.36, size_mm=0.55, spread=0.48, strength=0.42)
 LARGE_AGE_SPOTS = Scattering("sun", per_cm2=0.42, size_mm=2.1, spread=0.4, strength=0.07)
 SMALL_AGE_SPOTS = Scattering("sun", per_cm2=5, size_mm=0.7, spread=0.4, strength=0.07)
-SPECKS = Scattering("pores", per_cm2=5, size_mm=0.26, spread=0.4, strength=0.055)
+SPECKS = Scattering("pores", per_cm2=5, size_mm=0.28, spread=0.45, strength=0.062)
 BUMPS = Scattering("pores", per_cm2=2.2, size_mm=0.42, spread=0.35, strength=0.03)
+HEALED_SPOTS = Scattering("flush", per_cm2=1.3, size_mm=0.8, spread=0.35, strength=0.05)
 VEINS = Scattering("flush", per_cm2=5, size_mm=4, spread=0.3, strength=0.17)
 
 FRECKLE_DABS = 7
@@ -24,7 +26,11 @@ MOLE_DABS = 24
 MOLE_HEIGHT_PER_RADIUS = 0.22
 AGE_SPOT_DABS_PER_MM2 = 4.6
 PALE_AGE_SPOT_SHARE = 1 / 7
-BUMP_HEIGHT_PER_RADIUS = 0.06
+BUMP_HEIGHT_PER_RADIUS = 0.085
+# Healed spots are most of what marks a young face: ages, and the share of the full strength.
+HEALED_SPOTS_BY_AGE = ((25, 55), (1, 0.3))
+DARK_BLEMISH_BOOST = 0.8
+"""The darkest skin answers any small hurt with this much more melanin."""
 VEIN_POINTS = 10
 VEIN_SIGMA_MM = 0.09
 
@@ -83,15 +89,21 @@ def _age_spots(layers: Layers, recipe: Recipe) -> None:
 
 
 def _blemishes(layers: Layers, recipe: Recipe) -> None:
-    """The faint specks, bumps and pits that all skin has."""
+    """The faint specks, bumps, pits and healed spots that all skin has."""
     rng = stream(recipe.skin_seed, "blemishes")
+    pigment = 1 + DARK_BLEMISH_BOOST * float(tone_of(to_levels(recipe.colors.skin)))
     centers, sizes = SPECKS.strew(layers.anatomy, rng)
-    layers.melanin.dots(centers, SPECKS.size_mm * sizes, SPECKS.strength * vary(rng, 0.55, len(sizes)))
+    layers.melanin.dots(centers, SPECKS.size_mm * sizes, pigment * SPECKS.strength * vary(rng, 0.55, len(sizes)))
     centers, sizes = BUMPS.strew(layers.anatomy, rng)
     radii_mm, amounts = BUMPS.size_mm * sizes, (0.5 + recipe.details.pores) * vary(rng, 0.55, len(sizes))
     layers.blood.dots(centers, 1.3 * radii_mm, BUMPS.strength * amounts)
     signs = rng.choice((-1, -1, 1), len(sizes))
     layers.creases.dots(centers, radii_mm, BUMP_HEIGHT_PER_RADIUS * radii_mm * amounts * signs)
+    proneness = rng.uniform(0.4, 1.3) * np.interp(recipe.cohort.age, *HEALED_SPOTS_BY_AGE)
+    centers, sizes = HEALED_SPOTS.strew(layers.anatomy, rng)
+    peaks = HEALED_SPOTS.strength * proneness * vary(rng, 0.5, len(sizes))
+    layers.melanin.dots(centers, HEALED_SPOTS.size_mm * sizes, pigment * peaks)
+    layers.blood.dots(centers, HEALED_SPOTS.size_mm * sizes, peaks)
 
 
 def _veins(layers: Layers, recipe: Recipe) -> None:
