@@ -59,6 +59,17 @@ def test_greying_turns_hairs_grey_and_moves_none(recipe):
     assert (grey.shades >= len(SHADE_GAINS)).mean() > 0.5
 
 
+def test_a_thick_brow_fades_toward_its_upper_edge_and_more_so_if_fair(recipe):
+    thick = recipe.replace(grooming=recipe.grooming.replace(brow_thickness=1))
+    dark, fair = (grow_brows(thick.replace(colors=thick.colors.replace(brows=each))) for each in ("#201810", "#a07848"))
+    middle = abs(abs(dark.points[:, 2, 0]) - 35) < 4
+    order = dark.points[middle, 2, 1].argsort()
+    _, _, core, _, top = (np.median(fifth) for fifth in np.array_split(dark.boldness[middle][order], 5))
+    assert top < 0.7 * core
+    assert np.array_equal(dark.points, fair.points)
+    assert (fair.boldness < 0.7 * dark.boldness).all()
+
+
 def test_hairs_lie_on_the_reference_head_and_at_the_same_place_in_the_atlas(pack, recipe):
     template = Template.load(pack)
     hairs = BrowField(template).hairs(recipe)

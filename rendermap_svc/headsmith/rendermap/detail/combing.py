@@ -47,6 +47,9 @@ PARTED_SHARES = (0.75, 0.55)
 PARTING_PLACES_MM = ((0, 0.3, 0.36, 1), (0, 3, 22, 42))
 """Quantiles, and distances from the midline. Men keep to the upper ones."""
 PARTING_WIDTH_MM = (0.9, 1.5)
+PARTING_BARENESS = 0.55
+SWEEP_REACH_MM = 190.0
+"""The sweep is spent this far from the parting, beyond the ears."""
 SWEEP_MM = (45, 110)
 """How far to the side a hair is drawn between the forehead and the crown."""
 # The lengths over which waves turn, and over which combed hair and cornrows wander, with how far those two do.
@@ -129,11 +132,10 @@ def _part(rng: np.random.Generator, male: float, across_mm: Plane, along_mm: Pla
     """The strand that each texel shows once the hair falls away from a parting, and the field that bares its line."""
     place_mm = float(np.interp(rng.uniform(0.4 * male, 1), *PARTING_PLACES_MM)) * float(rng.choice((-1, 1)))
     aside_mm, ahead = across_mm - place_mm, ((CROWN_MM - along_mm) / (CROWN_MM - FRONT_MM)).clip(0, np.inf)
-    # The sweep is spent by the time that it reaches the ears.
-    sweep_mm = rng.uniform(*SWEEP_MM) * ahead * np.sqrt(ahead) * (aside_mm.clip(-1, 1) - aside_mm / 190)
+    sweep_mm = rng.uniform(*SWEEP_MM) * ahead * np.sqrt(ahead) * (aside_mm.clip(-1, 1) - aside_mm / SWEEP_REACH_MM)
     widths = np.square(expand(aside_mm / rng.uniform(*PARTING_WIDTH_MM), FIELD_SIZE))
     line = expand(smoothstep(0.05, 0.6, ahead), FIELD_SIZE) / (1 + widths)
-    return across_mm + sweep_mm, 1 - 0.55 * line
+    return across_mm + sweep_mm, 1 - PARTING_BARENESS * line
 
 
 def _strands(details: Details, texel_mm: float) -> Picture:

@@ -26,6 +26,12 @@ UNEVENNESS = {1.0: 0.6, 2.0: 0.5, 4.0: 0.4, 8.0: 0.4, 16.0: 0.3}
 # The gloss and the specular of hairs that stand up, and of those that are combed flat.
 CROP_FINISH = (0.36, 0.12)
 COMBED_FINISH = (0.47, 0.11)
+LEAST_SHEEN = 0.1
+# How much `UNEVENNESS` varies the sheen of a crop and of long hair, and the density of a beard.
+CROP_UNEVENNESS, COMBED_UNEVENNESS, BEARD_UNEVENNESS = 0.16, 0.05, 0.13
+SPARSEST_BEARD = 0.3
+CROP_THINNING = 0.6
+"""The optical depth that a crop loses where it is sparsest, by the square of `scalp_hair`."""
 # Cards stand over the painted brows, so the paint need not be opaque.
 BROW_DEPTH = 0.7
 
@@ -91,14 +97,15 @@ class Hair:
     @classmethod
     def grow(cls, anatomy: Anatomy, recipe: Recipe, brows: BrowHairs, size: int) -> Self:
         rng, details = stream(recipe.skin_seed, "hair"), recipe.details
-        uneven, sparseness = anatomy.noise(rng, UNEVENNESS), rng.uniform(0, 0.3)
+        uneven, sparseness = anatomy.noise(rng, UNEVENNESS), rng.uniform(0, SPARSEST_BEARD)
         combing = Combing.comb(anatomy, recipe, size) if details.scalp_hair > LONGEST_CROP else None
         scalp = scalp_density(anatomy, recipe, uneven)
         if combing:
             scalp *= combing.unparted
         # Halfway to grey, the temples lead.
         lead = details.greying * (1 - details.greying) * (0.5 if combing else 1)
-        sheen = weighted((0.05 if combing else 0.16, uneven), (3 * lead, anatomy["temples"]), plus=1 - 0.9 * lead)
+        unevenness = COMBED_UNEVENNESS if combing else CROP_UNEVENNESS
+        sheen = weighted((unevenness, uneven), (3 * lead, anatomy["temples"]), plus=1 - 0.9 * lead)
         color = to_levels(recipe.colors.brows)
         lit, whiteness = 1.15 * color + 26, details.greying / (0.25 + 0.75 * details.greying)
         dark, light = 0.8 * color, np.minimum(lit + whiteness * (WHITE_HAIR - lit), 255)
@@ -107,8 +114,8 @@ class Hair:
         return cls(
             scalp=scalp,
             beard=_beard(anatomy, details.stubble, uneven, sparseness),
-            sheen=at_least(sheen, 0.1),
-            thinning=0.6 * HAIR_LEVELS * details.scalp_hair**2,
+            sheen=at_least(sheen, LEAST_SHEEN),
+            thinning=CROP_THINNING * HAIR_LEVELS * details.scalp_hair**2,
             sheet=mip_sheet(hair_tile(recipe.skin_seed, details, size // TILE_SHARE)) if short else None,
             combing=combing,
             brows=Brows.paint(anatomy, brows, (dark @ LUMA, light @ LUMA), size),
@@ -165,5 +172,5 @@ def _beard(anatomy: Anatomy, stubble: float, uneven: Field, sparseness: float) -
     if not stubble:
         return np.zeros_like(uneven)
     fullest = anatomy["beard"]
-    beard = at_least(weighted((1, fullest), (0.13, fullest * uneven), plus=-sparseness), 0)
+    beard = at_least(weighted((1, fullest), (BEARD_UNEVENNESS, fullest * uneven), plus=-sparseness), 0)
     return product(beard, 1 - anatomy["lips"], min(1.0, 5 * stubble) / (1 - sparseness))

@@ -46,10 +46,12 @@ def white_noise(rng: np.random.Generator, shape: tuple[int, int]) -> Plane:
 
 def tilt_of(depth_mm: Plane, metric: list[Plane], size: int) -> tuple[Plane, Plane]:
     """The tangent-space tilt, Y+, of a depth map. It and `Anatomy.inverse_metric` are parts of an atlas of `size`."""
-    by_u, by_v = (
-        cv2.Sobel(depth_mm, -1, dx, 1 - dx, ksize=1, scale=sign * size / 2, borderType=cv2.BORDER_REPLICATE)
-        for dx, sign in ((1, 1), (0, -1))
-    )
-    by_u *= metric[0]
-    by_v *= metric[2]
-    return np.asarray(by_u), np.asarray(cv2.accumulateProduct(by_u, metric[1], by_v))
+    # Differences along the flattened plane run as one long row, faster than a Sobel filter.
+    flat = depth_mm.reshape(-1)
+    by_u, by_v = np.empty_like(depth_mm), np.empty_like(depth_mm)
+    np.subtract(flat[2:], flat[:-2], out=by_u.reshape(-1)[1:-1])
+    np.subtract(depth_mm[:-2], depth_mm[2:], out=by_v[1:-1])
+    by_u[:, 0], by_u[:, -1], by_v[0], by_v[-1] = by_u[:, 1], by_u[:, -2], by_v[1], by_v[-2]
+    cv2.multiply(by_u, metric[0], by_u, size / 2)
+    cv2.multiply(by_v, metric[2], by_v, size / 2)
+    return by_u, np.asarray(cv2.accumulateProduct(by_u, metric[1], by_v))
