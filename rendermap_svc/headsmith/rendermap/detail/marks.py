@@ -29,6 +29,8 @@ PALE_AGE_SPOT_SHARE = 1 / 7
 BUMP_HEIGHT_PER_RADIUS = 0.085
 # Healed spots are most of what marks a young face: ages, and the share of the full strength.
 HEALED_SPOTS_BY_AGE = ((25, 55), (1, 0.3))
+CLEAR_SKIN_PORES = 0.25
+"""Below this much `pores` they fade, so that flawless skin can be asked for."""
 DARK_BLEMISH_BOOST = 0.8
 """The darkest skin answers any small hurt with this much more melanin."""
 VEIN_POINTS = 10
@@ -100,6 +102,7 @@ def _blemishes(layers: Layers, recipe: Recipe) -> None:
     signs = rng.choice((-1, -1, 1), len(sizes))
     layers.creases.dots(centers, radii_mm, BUMP_HEIGHT_PER_RADIUS * radii_mm * amounts * signs)
     proneness = rng.uniform(0.4, 1.3) * np.interp(recipe.cohort.age, *HEALED_SPOTS_BY_AGE)
+    proneness *= min(1.0, recipe.details.pores / CLEAR_SKIN_PORES)
     centers, sizes = HEALED_SPOTS.strew(layers.anatomy, rng)
     peaks = HEALED_SPOTS.strength * proneness * vary(rng, 0.5, len(sizes))
     layers.melanin.dots(centers, HEALED_SPOTS.size_mm * sizes, pigment * peaks)
