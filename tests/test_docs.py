@@ -25,6 +25,13 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
     assert names["sister"].cohort.gender == 0
 
 
+def test_the_portrait_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("\n".join(blocks("portraits.md", "python")), names)
+    assert names["fitted"].cohort.age > 45
+
+
 def test_the_example_spec_and_roster_are_cast(pack):
     (spec,), (roster,) = blocks("crowds.md", "toml"), blocks("crowds.md", "csv")
     assert len(list(plan_crowd(pack, Request(Controls(), spec_toml=spec)))) == 40

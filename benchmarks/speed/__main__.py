@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.speed.bench import Bench, Row
 from benchmarks.speed.targets import target_lines
 
-SECTIONS = ("heads", "recolors", "crowds", "services", "fits", "training", "studio", "peers", "scaling")
+SECTIONS = ("heads", "recolors", "crowds", "services", "fits", "portraits", "training", "studio", "peers", "scaling")
 LONG_SECTIONS = ("scaling",)
 
 

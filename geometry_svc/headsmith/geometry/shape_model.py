@@ -90,7 +90,7 @@ class ShapeModel:
     def shape(
         self, cohort: Cohort, identity: Sequence[float], features: Mapping[str, float] | None = None
     ) -> Float32[np.ndarray, "V 3"]:
-        weights = self._weights(cohort, identity, features or {}).astype(np.float32)
+        weights = self.weights(cohort, identity, features or {}).astype(np.float32)
         # einsum sums in one fixed order, where BLAS's depends on the number of threads.
         return np.asarray(self.mean + np.einsum("d,dvc->vc", weights, self.basis.directions))
 
@@ -104,7 +104,7 @@ class ShapeModel:
     def face_signatures(self, recipe: Recipe, identities: Float[np.ndarray, "B M"]) -> Float[np.ndarray, "B D+1"]:
         """The signature of a recipe with each of these identities in place of its own."""
         axes, first = self._face_axes, 1 + len(self.basis.cohorts)
-        shared = axes[0] + self._weights(recipe.cohort, [0.0] * identities.shape[1], recipe.features) @ axes[1:]
+        shared = axes[0] + self.weights(recipe.cohort, [0.0] * identities.shape[1], recipe.features) @ axes[1:]
         points = shared + identities @ axes[first : first + identities.shape[1]]
         return np.asarray(points * (np.linalg.norm(axes[0]) / np.linalg.norm(points, axis=1, keepdims=True)))
 
@@ -138,9 +138,10 @@ class ShapeModel:
             ancestry=ancestry,
         )
 
-    def _weights(
+    def weights(
         self, cohort: Cohort, identity: Sequence[float], features: Mapping[str, float]
     ) -> Float[np.ndarray, " D"]:
+        """Of `basis.directions`."""
         shares = [cohort.ancestry.get(name, 0.0) for name in self._manifest.ancestries]
         sliders = np.array([features.get(name, 0.0) for name in self._manifest.features])
         ends = np.maximum(np.outer(sliders, [-1, 1]), 0)

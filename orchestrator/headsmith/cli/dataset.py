@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from headsmith.cli import flags
-from headsmith.core.errors import InputError, OutputError
+from headsmith.core.errors import InputError
 
 if TYPE_CHECKING:
     from headsmith.training.dataset.scans import Progress, Topology
@@ -59,14 +59,14 @@ def command(
 ) -> None:
     """Register a folder of meshes and their maps, for `headsmith train`. Run it again to resume."""
     from headsmith.core.pack import Pack
-    from headsmith.orchestrator.output import visible_entries
+    from headsmith.orchestrator.output import check_empty, visible_entries
     from headsmith.training.dataset.labels import labelled_scans
     from headsmith.training.dataset.open_sources import build_open_dataset
     from headsmith.training.dataset.scans import build_scan_dataset
     from headsmith.training.dataset.store import staged_dataset, wraps_folder
 
-    if (held := visible_entries(output)) and not force:
-        raise OutputError(f"{output} holds other work ({held[0]}): choose another folder, or give --force")
+    if not force:
+        check_empty(output, visible_entries(output))
     progress, wraps = terminal_progress(), wraps_folder(output)
     if open_sources:
         if labels or pack or own_variation_only or keep_going or topology != "auto":

@@ -30,8 +30,6 @@ class Solution:
     expression: Float32[Tensor, "B E"]
     rotation: Float32[Tensor, "B 3 3"]
     """From the head's frame to the picture's right, down and away."""
-    misfit: Float32[Tensor, " B"]
-    """The mean distance of the landmarks from the best head's, in metres."""
 
 
 class FaceSpace(nn.Module):
@@ -92,7 +90,7 @@ class FaceSpace(nn.Module):
             placed = self.mean @ rotation.mT + torch.einsum("bm,bmkc->bkc", found, columns)
             rotation, scale, shift = _similarity(head.detach(), (placed * scale + shift).detach())
         identity, expression = found[:, :IDENTITY_MODES], EXPRESSION_DEVIATION * found[:, IDENTITY_MODES:-7]
-        return Solution(identity, expression, rotation, (placed - target)[..., :2].norm(dim=2).mean(1))
+        return Solution(identity, expression, rotation)
 
 
 def _similarity(source: Float32[Tensor, "B K 3"], target: Float32[Tensor, "B K 3"]) -> tuple[Tensor, Tensor, Tensor]:

@@ -3,7 +3,6 @@
 import cmath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -48,15 +47,14 @@ class Photo:
         opacity = cv2.cvtColor(rgba[..., 3], cv2.COLOR_GRAY2RGB)
         shown = cv2.multiply(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), opacity, scale=1 / 255)
         self.name, self.pixels = name, cv2.addWeighted(shown, 1, cv2.bitwise_not(opacity), CLEAR_GREY / 255, 0)
-        self._shrunk = lru_cache(self._shrink)
+        self._shrunk: dict[float, Picture] = {}
 
     def cut(self, crop: Crop, size: int) -> Picture:
         # The nearest quarter octave that leaves a little more than the crop's own resolution.
         scale = min(1.0, 2 ** (np.ceil(4 * np.log2(1.15 * size / abs(2 * crop.half_side))) / 4))
-        return Crop(scale * crop.centre, scale * crop.half_side).cut(self._shrunk(scale), size)
-
-    def _shrink(self, scale: float) -> Picture:
-        return cv2.resize(self.pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        if scale not in self._shrunk:
+            self._shrunk[scale] = cv2.resize(self.pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        return Crop(scale * crop.centre, scale * crop.half_side).cut(self._shrunk[scale], size)
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,7 +46,7 @@ def invert(codes: Codes, start: Shot, picture: Float32[Tensor, "1 3 size size"])
     facing = -(start.normals * trace.steps).sum(1)
     seen = ((trace.coverage > 0.9) & (facing > LEAST_FACING)).nonzero()[:, 0]
     points, normals, colors = trace.surface[seen], start.normals[seen], picture[0].flatten(1).T[trace.rays[seen]]
-    outside = 1 - start.over(torch.zeros_like(picture[:, :1]), torch.ones_like(trace.coverage[:, None]))
+    outside = 1 - start.silhouette()
     heights = start.field(points[None])[0]
     coarse, fine = (picture.new_zeros(3, 3, cells, cells) for cells in OVERLAY_CELLS)
     tuning = Tuning(

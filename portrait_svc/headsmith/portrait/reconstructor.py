@@ -56,7 +56,6 @@ class Reading:
     expression: Float32[Tensor, "B E"]
     angles: Float32[Tensor, "B 3"]
     """The camera's yaw and pitch, and the head's roll in the crop."""
-    misfit: Float32[Tensor, " B"]
     evidence: Float32[Tensor, "B F"]
     """What the last layer weighs."""
 
@@ -157,7 +156,7 @@ class Reconstructor(nn.Module):
         identity, expression = self.weigh(evidence).split([IDENTITY_MODES, EXPRESSIONS], 1)
         right, down, away = solved.rotation.unbind(1)
         angles = [torch.atan2(-away[:, 0], -away[:, 2]), torch.asin(-away[:, 1]), torch.atan2(right[:, 1], -down[:, 1])]
-        return Reading(sighting, identity, expression, torch.stack(angles, 1), solved.misfit, evidence)
+        return Reading(sighting, identity, expression, torch.stack(angles, 1), evidence)
 
 
 def _doubled(features: Tensor) -> Tensor:

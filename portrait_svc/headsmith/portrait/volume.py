@@ -19,6 +19,7 @@ PROPOSAL_HALF_METRES = 0.16
 PROPOSAL_SOFTNESS = 0.15
 """As a share of the gap between samples, so that they notice an ear that lies between them."""
 LEAST_PROPOSAL_WEIGHT = 0.1
+RAYS_AT_ONCE = 2**14
 POINTS_AT_ONCE = 2**13
 """So that the decoder's activations stay in the cache."""
 
@@ -57,7 +58,7 @@ class Trace:
     def gathered(self, values: Float32[Tensor, "R S C"]) -> Float32[Tensor, "R C"]:
         """The mean of what each ray meets, however little that is."""
         weights = self.weights + 1e-7
-        return (weights[..., None] * values).sum(1) / weights.sum(1, keepdim=True)
+        return (weights[:, None] @ values)[:, 0] / weights.sum(1, keepdim=True)
 
     @cached_property
     def depth(self) -> Float32[Tensor, " R"]:
@@ -118,6 +119,20 @@ def trace(
     guide: Guide | None = None,
 ) -> Trace:
     """Uniform samples propose the N_vol, whose weights propose the N_surf, which a guide pulls to the mesh."""
+    bundles = torch.arange(len(steps), device=grid.device).split(RAYS_AT_ONCE)
+    traced = (_trace_bundle(solid, grid, rays, origins[rays], steps[rays], sampling, guide) for rays in bundles)
+    return Trace(*(torch.cat(column) for column in zip(*(vars(each).values() for each in traced), strict=True)))
+
+
+def _trace_bundle(
+    solid: Solid,
+    grid: Float32[Tensor, "cells cells cells"],
+    rays: Int64[Tensor, " R"],
+    origins: Float32[Tensor, "R 3"],
+    steps: Float32[Tensor, "R 3"],
+    sampling: Sampling,
+    guide: Guide | None,
+) -> Trace:
     uniform = torch.linspace(-DEPTH_METRES / 2, DEPTH_METRES / 2, len(grid), device=grid.device).expand(len(steps), -1)
     places = (along(origins, steps, uniform) - grid.new_tensor(PIVOT_METRES)) / PROPOSAL_HALF_METRES
     rough = functional.grid_sample(
@@ -125,10 +140,12 @@ def trace(
     )
     weights = compositing_weights(density(rough[0, 0, 0], PROPOSAL_SOFTNESS * DEPTH_METRES / len(grid)), uniform)
     near = weights.sum(1) > LEAST_PROPOSAL_WEIGHT
-    rays = (near if guide is None else near | guide.mask).nonzero()[:, 0]
-    origins, steps = origins[rays], steps[rays]
+    near = near if guide is None else near | guide.mask[rays]
+    if not near.any():
+        near[0] = True  # A field cannot be asked about no points at all.
+    rays, origins, steps = rays[near], origins[near], steps[near]
 
-    depths = by_importance(uniform[rays], weights[rays], sampling.volume)
+    depths = by_importance(uniform[near], weights[near], sampling.volume)
     depths = _widened(depths, DEPTH_METRES / len(grid))
     distances, features = query(solid, along(origins, steps, depths))
     closer = by_importance(depths, compositing_weights(density(distances.detach()), depths), sampling.surface)

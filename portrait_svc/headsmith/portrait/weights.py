@@ -69,7 +69,10 @@ class Weights:
             with safetensors.safe_open(path, "pt") as file:
                 header = Header.from_json((file.metadata() or {}).get("portrait", "{}"))
             if header.geometry != geometry_digest(pack.manifest):
-                raise PackError(f"{path} was trained for a pack with other shapes: give that pack with --pack")
+                raise PackError(
+                    f"{path} is for a pack with other shapes: give that pack with --pack, "
+                    "or make new weights with `headsmith train-portraits`"
+                )
             weights = cls.untrained(pack.manifest, header.reconstructor_width, header.architecture)
             weights.networks.load_state_dict(safetensors.torch.load_file(path))
         except (safetensors.SafetensorError, OSError, InputError, RuntimeError) as error:

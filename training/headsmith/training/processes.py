@@ -1,9 +1,10 @@
 """The processes of one training run: this one alone, or all that `torchrun` started."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from filelock import FileLock, Timeout
@@ -11,9 +12,17 @@ from torch import distributed
 
 from headsmith.core.errors import OutputError
 
+Item = TypeVar("Item")
+
 
 def rank() -> int:
     return distributed.get_rank() if distributed.is_initialized() else 0
+
+
+def own_share(items: Sequence[Item]) -> Sequence[Item]:
+    """This process's part of the data, or all of it where there is too little to share out."""
+    count = distributed.get_world_size() if distributed.is_initialized() else 1
+    return items[rank() :: count] if len(items) >= count else items
 
 
 def wait_for_all() -> None:

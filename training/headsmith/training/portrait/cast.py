@@ -18,7 +18,7 @@ from headsmith.core.pack import Pack
 from headsmith.core.recipe import Recipe
 from headsmith.core.resolve import coefficients, limit_strangeness
 from headsmith.core.stages import Recoloring
-from headsmith.geometry.cohort_terms import cohort_terms
+from headsmith.geometry.shape_model import ShapeModel
 from headsmith.geometry.stage import GeometryService
 from headsmith.portrait.figure import FIGURE_OPTIONS, SOLID, Figure, Figures, parts
 from headsmith.rendermap.stage import RenderMapService
@@ -46,13 +46,6 @@ class Member:
     texels: Float32[np.ndarray, "N+cards 2"]
     texture: UInt8[np.ndarray, "rows columns 4"]
     """sRGB, then the shine of a solid part or the coverage of a card."""
-
-
-def shape_weights(recipe: Recipe, ancestries: tuple[str, ...]) -> Float[np.ndarray, " D"]:
-    """The weights of the shape model's cohort directions and identity modes."""
-    cohort = recipe.cohort
-    shares = [cohort.ancestry.get(name, 0.0) for name in ancestries]
-    return np.concatenate([cohort_terms(cohort.age, cohort.gender, shares), recipe.identity])
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,10 +91,15 @@ class Cast:
     def _identity_modes(self) -> Float32[np.ndarray, "M N*3"]:
         """By regression, because the shape model knows nothing of the eyeballs and teeth that follow it."""
         manifest = self.pack.manifest
-        weights = np.array([shape_weights(member.recipe, manifest.ancestries) for member in self.members])
+        weights = np.array([self.shape_weights(member.recipe) for member in self.members])
         positions = np.array([(member.figure.positions - self.mean).ravel() for member in self.members])
         inverse = np.linalg.pinv(weights - weights.mean(0), 1e-4).astype(np.float32)
         return np.asarray(inverse[-manifest.identity_modes :] @ positions)
+
+    def shape_weights(self, recipe: Recipe) -> Float[np.ndarray, " D"]:
+        """Those of the cohort and the identity. No member has a slider off centre."""
+        weights = ShapeModel(self.pack).weights(recipe.cohort, recipe.identity, {})
+        return weights[: len(weights) - 2 * len(self.pack.manifest.features)]
 
     def draw(self, random: np.random.Generator) -> Member:
         """A new face, with the cohort and skin of one of the members."""

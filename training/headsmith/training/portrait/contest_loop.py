@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from headsmith.portrait.camera import FRAME_METRES, Camera
 from headsmith.portrait.codes import Codes
-from headsmith.portrait.generator import Generator
+from headsmith.portrait.generator import BACKDROP_CELLS, Generator
 from headsmith.portrait.pixels import to_tensor
 from headsmith.portrait.reconstructor import Reconstructor
 from headsmith.portrait.sampler import Guide
@@ -28,8 +28,8 @@ from headsmith.training.skin.critics import Discriminator
 SCALES = (1, 2, 4)
 BETAS = (0.0, 0.99)
 PLANE_RATE_GAIN = 5.0
-PENALTY_WEIGHT = 1.0
-"""gamma."""
+PENALTY_WEIGHT = 0.05
+"""cGOF's gamma of 0.2, for pictures from 0 to 1 and not from -1."""
 SMOOTHED_POINTS = 256
 HIDDEN_METRES = 0.006
 """A landmark this far behind the mesh's own depth is out of sight."""
@@ -64,7 +64,6 @@ class _Take:
 class ContestLoop(Loop):
     def __init__(
         self,
-        name: str,
         generator: Generator,
         reconstructor: Reconstructor,
         cast: Cast,
@@ -80,7 +79,17 @@ class ContestLoop(Loop):
             "generator": torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True),
             "critic": torch.optim.Adam(self.critic.parameters(), contest.critic_rate, BETAS, fused=True),
         }
-        super().__init__(name, contest.steps, {"generator": generator, "critic": self.critic}, optimizers)
+        super().__init__("portraits", contest.steps, {"generator": generator, "critic": self.critic}, optimizers)
+
+    def plain_backdrop(self) -> None:
+        """Make the backdrop the mean of the pictures' two sides.
+
+        It starts so, since it would take many steps to get there, and ends so, since what it learns is blotches.
+        """
+        sides = to_tensor(self.pictures.pixels[:, :, [0, -1]], self.device).mean(0)
+        cells = functional.adaptive_avg_pool2d(sides, BACKDROP_CELLS)
+        backdrop = self.generator.backdrop
+        backdrop.load_state_dict({"weight": 0 * backdrop.weight, "bias": cells.logit(0.01).flatten()})
 
     def step(self, step: int, random: np.random.Generator) -> dict[str, Tensor]:
         contest, weights = self.contest, asdict(self.contest.weights)

@@ -36,5 +36,5 @@ class Critique:
             image.new_tensor([[[1, 0, 0], [0, 1, 0]]]), [1, 3, CROP_PIXELS, CROP_PIXELS], False
         )
         cut = functional.grid_sample(image, 2 * (centre + half * grid) - 1, padding_mode="border", align_corners=False)
-        reading = reconstructor.read(cut)
+        reading = reconstructor.read(cut.clamp(0, 1))
         return cls(reading, centre + half * reading.sighting.points[0, :, :2], image.new_tensor(wanted))

@@ -76,7 +76,10 @@ def warped(solid: Solid, trace: Trace, flow: Float32[Tensor, "R 3"]) -> Trace:
 
 
 def volume_warping(first: Trace, second: Trace, pictures: tuple[Tensor, Tensor], mask: Bool[Tensor, " R"]) -> Tensor:
-    """L_warp, with each beta 1. Density is compared as occupancy, which runs from 0 to 1 like the colours."""
+    """L_warp, with each beta 1. Density is compared as occupancy, which runs from 0 to 1 like the colours.
+
+    Samples count on the first face's mask alone, and so never where only the second face is. Pictures count whole.
+    """
     densities = (occupancy(first.distances) - occupancy(second.distances)).abs().mean(1)
     colors = (first.features - second.features)[..., :3].abs().mean((1, 2))
     return _mean(densities + colors, mask) + functional.avg_pool2d(pictures[0] - pictures[1], 3, 1).abs().mean()

@@ -33,7 +33,8 @@ Portrayer = Callable[[Sitter], tuple[Float32[Tensor, "1 3 H W"], Float32[Tensor,
 def chamfer_millimetres(solid: Solid, mesh: PosedMesh) -> float:
     """CD: the mean of the two RMS distances between the mesh and the field's surface, over the face.
 
-    Nothing is erased first: any surface that the field has inside the mask counts, seen or not.
+    Distances are to the other's triangles, not to its nearest vertex. Nothing is erased first: any surface that
+    the field has inside the mask counts, seen or not.
     """
     lines = [np.arange(low, high, CELL_METRES) for low, high in FACE_BOX_METRES]
     grid = np.stack(np.meshgrid(*lines[::-1], indexing="ij")[::-1], -1).reshape(-1, 3)
@@ -74,7 +75,10 @@ class Judge:
     cast: Cast
 
     def landmark_scores(self, portray: Portrayer, pairs: int) -> tuple[float, float]:
-        """From the front: LD, in pixels of a 256 picture, and LC, the cosine of the change between two people, x100."""
+        """LD, in pixels of a 256 picture, and LC, the cosine of the change between two people, x100.
+
+        Both are from the front, and of the inner landmarks: many of the others are out of sight.
+        """
         inner, errors, cosines = self.scorer.space.on_face, [], []
         for random in (stream(pair, "landmark scores") for pair in range(pairs)):
             made, wanted = [], []

@@ -36,6 +36,7 @@ NEAR_METRES = 0.012
 UNSURE_METRES = 0.003
 """Nearer than this, the nearest vertex cannot tell inside from outside."""
 PERSONS, PIXELS, NORMALS, CLEAR, POINTS = 16, 448, 96, 96, 96
+ASIDE, ASIDE_METRES, ASIDE_WEIGHT = 160, 0.045, 0.25
 RATES = {"planes": 0.02, "layers": 0.003}
 WEIGHTS = {
     "color": 30.0,
@@ -44,6 +45,7 @@ WEIGHTS = {
     "solid": 0.5,
     "warp": 1.0,
     "smooth_warp": 20.0,
+    "smooth_identity": 2.0,
     "backdrop": 1.0,
 }
 """Distances are in millimetres."""
@@ -127,16 +129,20 @@ class PairedLoop(Loop):
         warp_misses = (places[0][:, :PIXELS] - still).norm(dim=2) + is_skin[..., 0] * (
             places[1][:, :PIXELS] - resting
         ).norm(dim=2)
+        # Left alone, the warp folds in the space beside a head, where a wider one would be.
+        aside = normals[:, :ASIDE] * tensor(ASIDE_METRES * random.random((PERSONS, ASIDE, 1)))
+        aside_misses = (field.unwarp(positions[:, :ASIDE] + aside)[0] - still[:, :ASIDE] - aside).norm(dim=2)
         wanted = 1000 * volume[..., 3]
-        front = field.expression_warp[0]
+        front, identity = field.expression_warp[0], self.generator.planes["identity"]
         losses = {
             "color": functional.smooth_l1_loss(field.shade(features[:, :PIXELS], normals, cameras), colors, beta=0.05),
             "surface": functional.smooth_l1_loss(on, torch.zeros_like(on), beta=0.5),
             "normal": (slopes(probed.unflatten(1, (-1, 4)) / 1000) - normals[:, :NORMALS]).norm(dim=2).mean(),
             "solid": (0.5 - before).relu().mean()
             + (wanted.abs().clamp_max(20) * 0.7 - wanted.sign() * around).relu().mean(),
-            "warp": 1000 * warp_misses.mean(),
+            "warp": 1000 * (warp_misses.mean() + ASIDE_WEIGHT * aside_misses.mean()),
             "smooth_warp": front.diff(dim=2).abs().mean() + front.diff(dim=3).abs().mean(),
+            "smooth_identity": identity.diff(n=2, dim=2).abs().mean() + identity.diff(n=2, dim=3).abs().mean(),
             "backdrop": (field.backdrop_logits.sigmoid() - tensor(BACKDROP)[:, None, None]).square().mean(),
         }
         self.descend(torch.stack([WEIGHTS[name] * loss for name, loss in losses.items()]).sum(), *RATES)

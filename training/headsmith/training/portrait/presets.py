@@ -10,7 +10,7 @@ from headsmith.portrait.volume import Sampling
 
 @dataclass(frozen=True)
 class LossWeights:
-    """In the order that the slides add them. Their weights are for other units, so these are our own."""
+    """In the order that the slides add them. Smoothness and landmarks are in our units; the rest are cGOF++'s."""
 
     adversarial: float = 1.0
     reconstruction: float = 4.0
@@ -33,7 +33,7 @@ class Contest:
     critic_width: int
     shrink_steps: int
     rate: float
-    critic_rate: float = 2e-3
+    critic_rate: float = 1e-3
     weights: LossWeights = LossWeights()
 
     def without(self, *losses: str) -> Self:
@@ -53,6 +53,10 @@ class Preset:
     contest: Contest
     report_steps: int = 500
 
+    def without_contest(self) -> tuple[object, ...]:
+        """All that decides the weights which the adversarial phase starts from."""
+        return tuple(value for name, value in vars(self).items() if name not in ("contest", "report_steps"))
+
     def with_steps(self, factor: float) -> Self:
         """A longer or a shorter adversarial phase."""
         return replace(self, contest=replace(self.contest, steps=ceil(self.contest.steps * factor)))
@@ -66,12 +70,12 @@ PRESETS = {
             identity_cells=20, expression_cells=80, decoder_width=48,
         ),
         contest=Contest(
-            steps=300, pairs=1, pixels=64, sampling=Sampling(28, 8, 6), critic_width=16, shrink_steps=60, rate=1e-4,
+            steps=300, pairs=1, pixels=64, sampling=Sampling(28, 8, 6), critic_width=16, shrink_steps=60, rate=3e-4,
         ),
         report_steps=100,
     ),
     "paper": Preset(
-        members=5000, album=200_000, reconstructor_width=64, reconstructor_steps=200_000, pairs=0, warm_steps=0,
+        members=2000, album=200_000, reconstructor_width=64, reconstructor_steps=200_000, pairs=0, warm_steps=0,
         architecture=Architecture(
             style=512, cells=256, channels=32, synthesis_width=128, detail_cells=256, detail_channels=16,
             identity_cells=32, expression_cells=128, decoder_width=64,

@@ -6,7 +6,7 @@ from jaxtyping import Bool, Int
 
 from headsmith.core.streams import stream
 from headsmith.portrait.face_space import IDENTITY_MODES, LANDMARKS, FaceSpace
-from headsmith.training.portrait.cast import Cast, shape_weights
+from headsmith.training.portrait.cast import Cast
 
 PEOPLE = 2000
 DENSITIES = {"face": 1.0, "ears": 0.35, "nose": 0.7, "lips": 1.2, "eyelids": 1.3}
@@ -19,9 +19,9 @@ INNER_DEPTH_METRES = 0.045
 
 def build_space(cast: Cast) -> FaceSpace:
     vertices, on_face = _landmarks(cast)
-    random, ancestries = stream(0, "face space"), cast.pack.manifest.ancestries
+    random = stream(0, "face space")
     people = (cast.draw(random) for _ in range(PEOPLE))
-    pairs = [(each.figure.positions[vertices].ravel(), shape_weights(each.recipe, ancestries)) for each in people]
+    pairs = [(each.figure.positions[vertices].ravel(), cast.shape_weights(each.recipe)) for each in people]
     marks, weights = (np.array(column, float) for column in zip(*pairs, strict=True))
     offsets, emphasis = marks - marks.mean(0), np.where(on_face, 1, OFF_FACE_WEIGHT).repeat(3)
     _, spreads, axes = np.linalg.svd(offsets * emphasis / np.sqrt(PEOPLE), full_matrices=False)
