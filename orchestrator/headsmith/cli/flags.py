@@ -54,7 +54,10 @@ output_flags = _together(
 
 color_flags = _together(
     click.option("--skin", metavar="#RRGGBB", help="The median of forehead and cheeks, or a swatch's name."),
-    *(click.option(f"--{part}", metavar="#RRGGBB") for part in ("lips", "brows", "tongue", "eyes")),
+    click.option("--lips", metavar="#RRGGBB"),
+    click.option("--brows", metavar="#RRGGBB", help="Also the colour of scalp hair and stubble."),
+    click.option("--tongue", metavar="#RRGGBB"),
+    click.option("--eyes", metavar="#RRGGBB", help="The iris."),
 )
 
 control_flags = _together(

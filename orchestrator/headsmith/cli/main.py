@@ -13,7 +13,12 @@ COMMANDS = (
     "generate", "crowd", "recolor", "blend", "sweep", "relatives", "fit", "portrait", "controls",
     "studio", "serve", "dataset", "train", "train-portraits", "evaluate", "pack", "migrate",
 )  # fmt: skip
-EXTRAS = {"torch": "train", "igl": "train", "onnx": "train", "nicegui": "studio", "pxr": "usd"}
+# The extra that brings each optional module. Any of them may be the first that a command misses.
+EXTRAS = {
+    **dict.fromkeys(("torch", "igl", "onnx", "onnxscript", "matplotlib", "huggingface_hub"), "train"),
+    **dict.fromkeys(("nicegui", "fastapi", "starlette", "uvicorn"), "studio"),
+    "pxr": "usd",
+}
 INTERRUPTED_STATUS = 130
 
 
