@@ -109,6 +109,12 @@ def test_a_bad_row_is_named_by_its_line(pack, row):
         plan(pack, roster_csv=f"name,age\nGuard,30\n\n{row}\n")
 
 
+def test_an_unknown_column_is_refused_with_the_way_to_keep_it(pack):
+    with pytest.raises(InputError, match=r"line 2: unknown column 'role': .* begin its heading with #"):
+        plan(pack, roster_csv="name,Role\nGuard,watch\n")
+    assert plan(pack, roster_csv="name,#Role\nGuard,watch\n") == plan(pack, roster_csv="name\nGuard\n")
+
+
 def test_a_pinned_seed_is_never_rejected(pack, make_recipe):
     twins = plan(pack, roster_csv="name,seed\na,7\nb,7\n")
     assert twins["a"] == twins["b"] == make_recipe(**dict(ONE_COHORT) | {"seed": 7})

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from headsmith.core.controls import Controls
+from headsmith.core.controls import Controls, control_tables
 from headsmith.core.document import quote
 from headsmith.core.errors import InputError
 from headsmith.core.manifest import Manifest
@@ -28,12 +28,18 @@ def read_roster(text: str, source: str, manifest: Manifest, most_rows: int) -> d
         )
     members: dict[str, Controls] = {}
     lines: dict[str, int] = {}
+    known = control_tables(manifest)
     for row in rows:
         cells = {column: cell for column, cell in row.cells.items() if not REMARKS.fullmatch(column)}
         try:
             name = folder_name(cells.pop("name", ""))
             if (first := lines.setdefault(name.casefold(), row.line)) != row.line:
                 raise InputError(f"the name {quote(name)} would share a folder with line {first}")
+            if unknown := [column for column in cells if column not in known]:
+                raise InputError(
+                    f"unknown column {quote(unknown[0])}: use a name that `headsmith controls` lists, "
+                    "or begin its heading with # to have it ignored"
+                )
             members[name] = Controls.from_names(cells, manifest)
             check_controls(members[name], manifest)
         except InputError as error:
