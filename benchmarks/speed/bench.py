@@ -30,12 +30,7 @@ Size = TypeVar("Size")
 PYTHON, COMMAND, GRPC = "Python", "command", "gRPC"
 HEADSMITH = Path(sys.executable).with_name("headsmith")
 KIB_PER_MB = 1e6 / 1024
-# The peak memory that a child reports starts from its parent's, so a small process stands between.
-MEASURED = (
-    "import resource, subprocess, sys, time; start = time.perf_counter();"
-    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-    "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
+MEASURED = Path(__file__).with_name("measured.py")
 
 
 class Row(NamedTuple):
@@ -100,7 +95,7 @@ class Bench:
         for _ in range(repeats):
             with self.output() as output:
                 line = [str(output if word == "OUT" else word) for word in words]
-                runs.append(subprocess.check_output([sys.executable, "-c", MEASURED, HEADSMITH, *line]).split())
+                runs.append(subprocess.check_output([sys.executable, MEASURED, HEADSMITH, *line]).split())
         seconds, kibibytes = (statistics.median(map(float, column)) for column in zip(*runs, strict=True))
         return Row(work, COMMAND, seconds / each_of, kibibytes / KIB_PER_MB)
 

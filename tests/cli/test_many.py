@@ -68,3 +68,26 @@ def test_a_saved_pack_is_the_same_pack(cli, pack):
     assert cli("pack -o saved") == cli("pack --pack saved") == cli("controls --pack saved") == (0, "")
     assert Pack.open("saved").digest == pack.digest
     assert cli("pack -o saved")[0] == 1
+
+
+def test_sharing_parts_leaves_the_sheet_as_it_is(cli):
+    assert cli("crowd -n 1 --size 512 --lod 3 -o own") == (0, "")
+    assert cli("crowd -n 1 --size 512 --lod 3 --share-parts -o sharing") == (0, "")
+    assert Path("own/sheet.png").read_bytes() == Path("sharing/sheet.png").read_bytes()
+
+
+def test_worker_processes_give_the_bytes_of_threads_and_pass_their_errors_on(cli, monkeypatch):
+    line = "crowd -n 2 --seed 5 --size 512 --lod 3 --workers 2 -o"
+    assert cli(f"{line} threads")[0] == 0
+    monkeypatch.setattr("headsmith.orchestrator.batch.HEADS_WORTH_A_PROCESS", 1)
+    # Only this process has lost its pipeline.
+    monkeypatch.delattr("headsmith.orchestrator.pipeline.Pipeline.generate")
+    assert cli(f"{line} processes")[0] == 0
+    first, second = (sorted(Path(folder).glob("[!.]*/*")) for folder in ("threads", "processes"))
+    assert [path.read_bytes() for path in first] == [path.read_bytes() for path in second] != []
+    shutil.rmtree(second[0].parent)
+    shutil.rmtree(second[-1].parent)
+    second[0].parent.with_name(f".{second[0].parent.name}.staging").write_text("in the way")
+    status, message = cli(f"{line} processes")
+    assert (status, message.count("\n")) == (1, 1)
+    assert "cannot write" in message

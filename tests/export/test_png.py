@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,3 +23,8 @@ def test_an_image_with_two_names_is_made_once():
 
     pngs = encode_pngs({"a": make, "b": make})
     assert len(calls) == 1 and pngs["a"] == pngs["b"]
+
+
+def test_an_image_of_several_bands_decodes_whole():
+    image = np.random.default_rng(0).integers(0, 9, (1300, 1300, 3), np.uint8)
+    assert np.array_equal(cv2.imdecode(np.frombuffer(encode_png(image), np.uint8), cv2.IMREAD_COLOR_RGB), image)

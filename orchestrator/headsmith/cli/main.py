@@ -20,6 +20,9 @@ EXTRAS = {
     "pxr": "usd",
 }
 INTERRUPTED_STATUS = 130
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+LOCK_TURN_SECONDS = 0.0005
+"""How long a thread that comes back from OpenCV may wait for the interpreter's lock."""
 
 
 class Commands(click.Group):
@@ -62,6 +65,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Looking for plug-ins reads every installed package's entry points.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # Imports make many objects and no garbage, and collecting as often as usual takes a tenth of their time.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(LOCK_TURN_SECONDS)
     status = run()
     gc.freeze()  # Spares the interpreter a last collection over every module, which takes a tenth of a second.
     sys.exit(status)

@@ -60,7 +60,7 @@ def _make(
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("", total=total, completed=finished)
         for done, _ in enumerate(
-            make_heads(source, recipes, options, folder, force=force, workers=workers), finished + 1
+            make_heads(source, recipes, options, folder, force=force, workers=workers, in_processes=True), finished + 1
         ):
             progress.advance(task)
             if not console.is_terminal and done * LOGGED_STEPS // total > (done - 1) * LOGGED_STEPS // total:

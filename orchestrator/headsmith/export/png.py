@@ -2,12 +2,12 @@
 
 import struct
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from isal import isal_zlib
 from jaxtyping import UInt8
 
+from headsmith.core.background import threads
 from headsmith.core.images import PNG_SIGNATURE
 
 Image = UInt8[np.ndarray, "rows columns *channels"]
@@ -16,10 +16,12 @@ Image = UInt8[np.ndarray, "rows columns *channels"]
 ImageMaker = Callable[[], Image]
 """An image that is not packed until it is needed, so that few are in memory at once."""
 
-ENCODER_THREADS = 4
+ENCODER_THREADS = 2
 COLOR_TYPES = {(): 0, (3,): 2, (4,): 6}
 UP_FILTER, AVERAGE_FILTER = 2, 3
 LEVEL = 2
+BAND_BYTES, BAND_THREADS = 2**21, 2
+ZLIB_HEADER = b"\x78\x5e"
 
 
 def encode_png(image: Image) -> bytes:
@@ -35,7 +37,7 @@ def encode_png(image: Image) -> bytes:
 def encode_pngs(images: Mapping[str, ImageMaker]) -> dict[str, bytes]:
     """Encode images side by side. Names that share one maker share one encoding."""
     makers = list(dict.fromkeys(images.values()))
-    with ThreadPoolExecutor(ENCODER_THREADS) as pool:
+    with threads(ENCODER_THREADS) as pool:
         encoded = dict(zip(makers, pool.map(lambda make: encode_png(make()), makers), strict=True))
     return {name: encoded[make] for name, make in images.items()}
 
@@ -62,8 +64,18 @@ def _filter(image: Image) -> UInt8[np.ndarray, "rows bytes"]:
 
 
 def _deflate(content: memoryview) -> bytes:
+    """One zlib stream, of bands that are compressed side by side."""
+    starts = range(0, len(content), BAND_BYTES)
+    with threads(min(len(starts), BAND_THREADS)) as pool:
+        bands = pool.map(lambda at: _deflate_band(content[at : at + BAND_BYTES], at == starts[-1]), starts)
+        checksum = isal_zlib.adler32(content)
+        return b"".join([ZLIB_HEADER, *bands, checksum.to_bytes(4)])
+
+
+def _deflate_band(content: memoryview, is_last: bool) -> bytes:
     # ISA-L's fast loop mixes a memory address into its hash table when it is given a stream's first byte.
     # Flushing that byte on its own keeps the output the same in every thread and process.
-    stream = isal_zlib.compressobj(LEVEL)
+    stream = isal_zlib.compressobj(LEVEL, wbits=-isal_zlib.MAX_WBITS)
     first = stream.compress(content[:1]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
-    return b"".join([first, stream.compress(content[1:]), stream.flush()])
+    ending = isal_zlib.Z_FINISH if is_last else isal_zlib.Z_SYNC_FLUSH
+    return b"".join([first, stream.compress(content[1:]), stream.flush(ending)])

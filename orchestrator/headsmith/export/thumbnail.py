@@ -1,6 +1,7 @@
 """A small lit picture of an exported head, drawn without a GPU."""
 
 import math
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -20,8 +21,6 @@ YAW_RADIANS = math.radians(20)
 KEY_LIGHT = np.array([-0.42, 0.45, 0.79], np.float32)
 AMBIENT = 0.3
 GAMMA = 2.2
-# An eye whose texture is shared, and so not in the file, shows as dark with a hint of white.
-PLAIN_EYE = np.full((1, 1, 3), 70, np.uint8)
 # Brows and the lash line are also painted on the skin, and the rest is hidden at rest.
 DRAWN_MATERIALS = ("skin", "eyes")
 
@@ -29,7 +28,8 @@ DRAWN_MATERIALS = ("skin", "eyes")
 class _Reader:
     """Reads the tightly packed GLBs that this package writes."""
 
-    def __init__(self, glb: bytes) -> None:
+    def __init__(self, glb: bytes, folder: Path) -> None:
+        self._folder = folder
         self.document = read_document(glb)
         self._views = [np.frombuffer(view, np.uint8) for view in read_views(glb, self.document)]
 
@@ -41,14 +41,18 @@ class _Reader:
     def albedo(self, material: int) -> UInt8[np.ndarray, "rows columns 3"]:
         texture = self.document["materials"][material]["pbrMetallicRoughness"]["baseColorTexture"]["index"]
         image = self.document["images"][self.document["textures"][texture]["source"]]
-        if "bufferView" not in image:
-            return PLAIN_EYE
-        return np.asarray(cv2.imdecode(self._views[image["bufferView"]], cv2.IMREAD_COLOR_RGB))
+        png = np.fromfile(self._folder / image["uri"], np.uint8) if "uri" in image else self._views[image["bufferView"]]
+        return np.asarray(cv2.imdecode(png, cv2.IMREAD_COLOR_RGB))
 
 
-def draw_thumbnail(glb: bytes, albedo: UInt8[np.ndarray, "H W 3"] | None = None) -> UInt8[np.ndarray, "rows columns 3"]:
-    """The head a little from its left, under one light. The skin's `albedo`, where it is at hand, saves decoding it."""
-    reader = _Reader(glb)
+def draw_thumbnail(
+    glb: bytes, albedo: UInt8[np.ndarray, "H W 3"] | None = None, folder: Path = Path()
+) -> UInt8[np.ndarray, "rows columns 3"]:
+    """The head a little from its left, under one light.
+
+    The skin's `albedo`, where it is at hand, saves decoding it. Shared textures are found from the head's `folder`.
+    """
+    reader = _Reader(glb, folder)
     cosine, sine = math.cos(YAW_RADIANS), math.sin(YAW_RADIANS)
     turn = np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]], np.float32)
     size = round(THUMBNAIL_PIXELS * SUPERSAMPLING)

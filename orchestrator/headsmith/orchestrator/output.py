@@ -7,11 +7,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from headsmith.core.background import threads
 from headsmith.core.errors import OutputError
 from headsmith.core.file_names import GLB_FILE, SHARED_FOLDER
 from headsmith.core.recipe import RECIPE_FILE
 from headsmith.orchestrator.source import Head
 
+WRITER_THREADS = 2
 _PART = "(skin|eyes|teeth|brows|lashes|tearline)"
 # Files that only some options write. Left beside another head, they would be taken for its own.
 OPTIONAL_FILES = re.compile(
@@ -37,8 +39,8 @@ def write_files(files: Mapping[str, bytes], folder: Path, force: bool = False) -
         if exists and not force:
             _check_replaceable(own, folder)
         with _staging(folder / "head" if exists else folder) as staged:
-            for name, content in own.items():
-                (staged / name).write_bytes(content)
+            with threads(WRITER_THREADS) as pool:
+                list(pool.map(lambda name: (staged / name).write_bytes(own[name]), own))
             for name in files.keys() - own.keys():
                 if not (path := folder.resolve().parent / name).exists():
                     write_file(path, files[name])

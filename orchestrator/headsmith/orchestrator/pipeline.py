@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -31,6 +32,8 @@ class Pipeline:
     exporter: Exporter
     early_shape_map: Callable[[Recipe], Float32[np.ndarray, "rows rows 3"]] | None = None
     """Where geometry is in this process: all that the maps need of it, long before the meshes are ready."""
+    pack_folder: Path | None = None
+    """Where every stage is in this process: the pack from which another process can make the same heads."""
 
     @classmethod
     def embedded(cls, pack: Pack) -> Self:
@@ -42,7 +45,9 @@ class Pipeline:
         from headsmith.rendermap.stage import RenderMapService
 
         geometry, rendermap = GeometryService(pack), RenderMapService(pack, network)
-        return cls(pack.manifest, geometry, rendermap, ColorService(pack), Exporter(pack), geometry.shape_map)
+        return cls(
+            pack.manifest, geometry, rendermap, ColorService(pack), Exporter(pack), geometry.shape_map, pack.folder
+        )
 
     def stream(self, recipe: Recipe, options: Options) -> Generator[Preview | Head]:
         """One stage at a time, so that each preview comes as soon as it can and a cancelled head wastes little."""

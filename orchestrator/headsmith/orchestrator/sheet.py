@@ -25,7 +25,7 @@ MOST_IN_ONE_ROW = 8
 
 def store_thumbnail(head: Path, glb: bytes, albedo: UInt8[np.ndarray, "H W 3"] | None = None) -> None:
     """Keep a picture of a head beside its folder, so that shards and resumed runs draw each one once."""
-    write_file(_thumbnail_path(head), encode_png(draw_thumbnail(glb, albedo)))
+    write_file(_thumbnail_path(head), encode_png(draw_thumbnail(glb, albedo, head)))
 
 
 def write_sheets(folder: Path, names: Sequence[str]) -> None:

@@ -24,6 +24,7 @@ RATES = (0.01, 0.006, 0.012, 0.1)
 SURFACE_WEIGHT = 30.0
 """For each metre that the surface moves."""
 SMOOTH_WEIGHT = 0.25
+BACKDROP_SMOOTH_WEIGHT = 0.3
 LEAST_FACING = 0.3
 """A surface that is seen more obliquely than this cosine may be showing the backdrop."""
 
@@ -65,6 +66,8 @@ def invert(codes: Codes, start: Shot, picture: Float32[Tensor, "1 3 size size"])
                 each.diff(dim=axis).square().mean().add(1e-6).sqrt() for each in tensors[1:3] for axis in (2, 3)
             )
             loss += (outside * (field.backdrop(start.size) - picture).abs()).mean()
+            # The picture says nothing of the backdrop behind the head.
+            loss += BACKDROP_SMOOTH_WEIGHT * sum(tuning.backdrop.diff(dim=axis).square().mean() for axis in (2, 3))
             optimizer.zero_grad()
             torch.autograd.backward(loss, inputs=tensors)
             optimizer.step()

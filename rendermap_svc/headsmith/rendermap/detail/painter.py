@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from functools import cache, lru_cache, partial
 
 import cv2
 import numpy as np
 
+from headsmith.core.background import threads
 from headsmith.core.brow_hairs import BrowField
 from headsmith.core.maps import RenderMaps
 from headsmith.core.recipe import Recipe
@@ -44,7 +45,7 @@ class DetailPainter:
 
     def paint(self, recipe: Recipe, base_maps: Callable[[], BaseMaps], size: int) -> RenderMaps:
         """The skin's maps, without the tongue and the other parts. `base_maps` runs here while other threads paint."""
-        with ThreadPoolExecutor(THREADS) as pool:
+        with threads(THREADS) as pool:
             composition = self._compose(recipe, base_maps, size, pool)
             albedo, normal, gloss, specular, regions = (
                 np.empty((size, size, *channels), np.uint8) for channels in ((3,), (3,), (), (), (4,))
@@ -55,9 +56,7 @@ class DetailPainter:
             list(pool.map(lambda corner: composition.paint(self._blocks(size, *corner), maps), corners))
         return maps
 
-    def _compose(
-        self, recipe: Recipe, base_maps: Callable[[], BaseMaps], size: int, pool: ThreadPoolExecutor
-    ) -> Composition:
+    def _compose(self, recipe: Recipe, base_maps: Callable[[], BaseMaps], size: int, pool: Executor) -> Composition:
         anatomy, details = self.anatomy, recipe.details
         painted = pool.submit(self._layers, recipe, size)
         hair = pool.submit(lambda: Hair.grow(anatomy, recipe, self._brows.hairs(recipe), size))

@@ -53,7 +53,7 @@ class Scenery:
         picture = cv2.LUT(picture, curve.clip(0, 255).astype(np.uint8))
         row, column = random.integers(SIDE, size=2)
         grain = self._grain[row : row + SIDE, column : column + SIDE]
-        return cv2.addWeighted(picture, 1, grain, 0.3 * random.random() ** 4, 0, dtype=cv2.CV_8U)
+        return np.asarray(cv2.addWeighted(picture, 1, grain, 0.3 * random.random() ** 4, 0, dtype=cv2.CV_8U))
 
     def _patch(self, random: np.random.Generator) -> Picture:
         row, column = random.integers(SIDE // 2, size=2)
@@ -62,7 +62,7 @@ class Scenery:
     def _hair(self, random: np.random.Generator) -> Picture:
         strands = cv2.resize(self._grain[: random.integers(3, 40), :60, 0].astype(np.float32), (SIDE, SIDE))
         color = 220 * random.uniform(0.25, 1) ** 2 * np.array([1, 0.8, 0.6]) ** random.uniform(0, 1.3)
-        return cv2.convertScaleAbs((1 + strands[..., None] / 90) * color.astype(np.float32))
+        return np.asarray(cv2.convertScaleAbs((1 + strands[..., None] / 90) * color.astype(np.float32)))
 
 
 def _blank() -> UInt8[np.ndarray, "side side"]:
