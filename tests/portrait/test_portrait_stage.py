@@ -103,7 +103,7 @@ def test_a_fitted_recipe_is_nearest_to_the_head_in_the_picture(stage, pack, cast
     for number, member in enumerate(cast.members):
         fitted = stage.fit(encode_frames([mesh_render(number)]), Controls())
         assert np.linalg.norm(faces - model.face_signature(fitted), axis=1).argmin() == number
-        assert to_levels(fitted.colors.skin) == pytest.approx(to_levels(member.recipe.colors.skin), abs=45)
+        assert to_levels(fitted.colors.skin) == pytest.approx(to_levels(member.recipe.colors.skin), abs=25)
 
 
 def test_a_small_tilted_face_in_a_wide_jpeg_gives_much_the_same_head(stage, pack, mesh_render, photo):
@@ -112,6 +112,19 @@ def test_a_small_tilted_face_in_a_wide_jpeg_gives_much_the_same_head(stage, pack
     jpeg = cv2.imencode(".jpg", wide[..., ::-1])[1].tobytes()
     first, second = (ShapeModel(pack).face_signature(stage.fit(each, Controls())) for each in (photo, jpeg))
     assert np.linalg.norm(first - second) < 0.7
+
+
+@pytest.mark.parametrize("skin", ["porcelain", "ebony", "#40a050"])
+def test_no_skin_is_pulled_toward_a_middle_tone(stage, make_recipe, skin):
+    recipe = make_recipe(skin=skin)
+    fitted = stage.fit(encode_frames([portrait(stage, recipe, size=96)]), Controls())
+    assert to_levels(fitted.colors.skin) == pytest.approx(to_levels(recipe.colors.skin), rel=0.1, abs=12)
+
+
+def test_a_black_and_white_picture_gives_skin_a_hue(stage, mesh_render):
+    grey = cv2.imencode(".png", cv2.cvtColor(mesh_render(0), cv2.COLOR_RGB2GRAY))[1].tobytes()
+    red, _, blue = to_levels(stage.fit(grey, Controls()).colors.skin)
+    assert red > 1.2 * blue
 
 
 def test_given_controls_are_kept(stage, photo):

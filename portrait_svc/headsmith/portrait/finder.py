@@ -17,6 +17,7 @@ from headsmith.portrait.crop import Crop
 from headsmith.portrait.pixels import to_tensor
 from headsmith.portrait.reconstructor import CROP_PIXELS, Reconstructor
 from headsmith.portrait.sitting import MAX_PICTURE_BYTES, Picture
+from headsmith.portrait.skin_color import with_seen_skin
 
 CLEAR_GREY = 110
 """What shows through a transparent picture."""
@@ -128,4 +129,7 @@ def _read(reconstructor: Reconstructor, photo: Photo, crop: Crop) -> Face:
         each.mean(0).cpu().numpy()
         for each in (reading.identity, reading.expression, seen.colors, seen.traits, reading.angles)
     )
+    places = (crop.from_picture(points)[reconstructor.space.on_face.cpu().numpy(), :2] + 1) * CROP_PIXELS / 2
+    columns, rows = places.astype(int).clip(0, CROP_PIXELS - 1).T
+    colors = with_seen_skin(colors, photo.cut(crop, CROP_PIXELS)[rows, columns] / 255)
     return Face(points, Camera(*angles[:2].tolist()), identity, expression.clip(0, 1), colors, traits)
