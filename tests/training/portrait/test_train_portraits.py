@@ -55,8 +55,11 @@ def test_a_folder_of_pictures_restyles_the_shipped_generator_and_keeps_its_recon
 def test_the_warm_start_learns(pack):
     torch.manual_seed(0)
     cast, space = make_cast(pack, 2), Weights.load(pack).space
-    history = list(PairedLoop(Generator(TINY.architecture), cast, space, Pairs.shoot(cast, space, range(4)), 40).run())
-    assert all(history[-1][name] < history[0][name] for name in ("color", "surface", "solid", "warp"))
+    loop = PairedLoop(Generator(TINY.architecture), cast, space, Pairs.shoot(cast, space, range(4)), 40)
+    before = loop.step(0, np.random.default_rng(0))
+    list(loop.run())
+    after = loop.step(0, np.random.default_rng(0))
+    assert [name for name in ("color", "surface", "solid", "warp") if after[name] >= before[name]] == []
 
 
 @pytest.mark.parametrize("name", PRESETS)
