@@ -121,8 +121,7 @@ def generated_heads(pack: Pack, template: Template, size: int, first_seed: int):
         recipe = resolve(Controls.parse(seed=seed, age=age, gender=gender, skin=SKINS[skin]), pack.manifest)
         shape = geometry.build(recipe, Options(lods=(3,), shapes="none"))
         maps = rendermap.render(recipe, shape.shape_map, size)
-        colors = recipe.colors.model_dump(exclude={"eyes"})
-        albedo = color.recolor(Recoloring(pack.digest, maps.albedo, maps.regions, colors))
+        albedo = color.recolor(Recoloring.of(recipe, maps))
         corners = 1000 * shape.vertices[template.triangles]
         yield f"{age} {gender} {skin}", Head(corners, template.uvs[template.triangle_uvs], albedo, maps.normal)
 

@@ -166,7 +166,7 @@ def main() -> None:
             "cohort": np.zeros((1, len(pack.manifest.ancestries) + 4), np.float32),
         }
         maps = pipeline.rendermap.render(recipe, shape_map, SIZE)
-        job = Recoloring(pack.digest, maps.albedo, maps.regions, recipe.colors.model_dump(exclude={"eyes"}))
+        job = Recoloring.of(recipe, maps)
         albedos = network.run(unlabelled)["albedo"][0], base_maps(network, pack.manifest, recipe, shape_map).albedo
         for kind, albedo in zip(made.values(), (*albedos, pipeline.recolor(job)), strict=True):
             kind.append(cv2.resize(albedo, (SIZE, SIZE), interpolation=cv2.INTER_AREA))

@@ -10,6 +10,7 @@ import numpy as np
 import trimesh
 
 from headsmith.core.errors import InputError
+from headsmith.core.folders import files_below
 from headsmith.core.obj_file import read_obj
 from headsmith.core.scan import Scan, Texture
 
@@ -52,13 +53,7 @@ def mesh_files(folder: Path) -> list[Path]:
     """The meshes in a folder and below it, in order. Hidden files and folders are left out."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in MESH_SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    return files_below(folder, MESH_SUFFIXES)
 
 
 def maps_beside(mesh: Path) -> dict[str, Texture]:

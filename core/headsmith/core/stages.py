@@ -1,7 +1,7 @@
 """The three stages of MUNCH's figure 3. A stage and its gRPC client both have these signatures."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 from jaxtyping import Float32, UInt8
@@ -25,6 +25,11 @@ class Recoloring:
     """`#rrggbb` for any of skin, lips, brows and tongue. A region left out does not change."""
     color_map: UInt8[np.ndarray, "rows columns 4"] | None = None
     """A painted semantic colour map, which overrides `colors` where it is opaque."""
+
+    @classmethod
+    def of(cls, recipe: Recipe, maps: RenderMaps) -> Self:
+        """A head's maps, to its recipe's colours. The eyes lie outside this atlas."""
+        return cls(recipe.pack, maps.albedo, maps.regions, recipe.colors.model_dump(exclude={"eyes"}))
 
 
 class GeometryStage(Protocol):

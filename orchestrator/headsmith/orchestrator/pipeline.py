@@ -74,5 +74,4 @@ class Pipeline:
         return self.color.recolor(job)
 
     def _colored(self, recipe: Recipe, maps: RenderMaps) -> UInt8[np.ndarray, "H W 3"]:
-        colors = recipe.colors.model_dump(exclude={"eyes"})
-        return self.recolor(Recoloring(recipe.pack, maps.albedo, maps.regions, colors))
+        return self.recolor(Recoloring.of(recipe, maps))

@@ -60,12 +60,11 @@ class Cast:
         for recipe in recipes:
             built = geometry.build(recipe, FIGURE_OPTIONS)
             maps = rendermap.render(recipe, built.shape_map, MAP_TEXELS)
-            job = Recoloring(recipe.pack, maps.albedo, maps.regions, recipe.colors.model_dump(exclude={"eyes"}))
             solid, cards = parts(built.meshes[0], SOLID), parts(built.meshes[0], CARDS)
             figure, hair = Figure.of(solid), Figure.of(cards)
             anchors = KDTree(solid[0].positions).query(hair.positions)[1]
             texels = np.concatenate([_texels(part.material, part.uvs) for part in solid + cards])
-            texture = _texture(replace(maps, albedo=color.recolor(job)))
+            texture = _texture(replace(maps, albedo=color.recolor(Recoloring.of(recipe, maps))))
             members.append(Member(recipe, figure, hair, anchors, texels, texture))
         return cls(pack, members)
 

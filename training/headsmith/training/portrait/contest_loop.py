@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from headsmith.portrait.camera import FRAME_METRES, Camera
-from headsmith.portrait.codes import Codes
+from headsmith.portrait.codes import FREE_CODES, Codes
 from headsmith.portrait.generator import BACKDROP_CELLS, Generator
 from headsmith.portrait.pixels import to_tensor
 from headsmith.portrait.reconstructor import Reconstructor
@@ -122,7 +122,7 @@ class ContestLoop(Loop):
         """Cameras come from the pictures. People come from the pack, so that every recipe is learned."""
         camera = self.pictures.cameras[random.integers(len(self.pictures.cameras))]
         first, contest = replace(Sitter.draw(self.cast, random), camera=camera), self.contest
-        free = self.space.mean.new_tensor(random.standard_normal(first.codes(self.space).free.shape))
+        free = self.space.mean.new_tensor(random.standard_normal((1, FREE_CODES)))
 
         def take(sitter: Sitter) -> _Take:
             codes, mesh = replace(sitter.codes(self.space), free=free), sitter.mesh(self.cast)

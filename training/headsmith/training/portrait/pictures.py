@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import UInt8
 
 from headsmith.core.errors import InputError
+from headsmith.core.folders import files_below
 from headsmith.core.streams import stream
 from headsmith.portrait.camera import Camera
 from headsmith.portrait.finder import Photo, find_face
@@ -23,11 +24,9 @@ SUPERSAMPLING = 2
 
 
 def picture_files(folder: Path) -> list[Path]:
-    """In a folder and below it, less hidden ones."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of pictures")
-    named = (path for path in folder.rglob("*") if path.suffix.lower() in PICTURE_SUFFIXES and path.is_file())
-    paths = sorted(path for path in named if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+    paths = files_below(folder, PICTURE_SUFFIXES)
     if not 0 < len(paths) <= MAX_PICTURES:
         raise InputError(
             f"{folder} has {len(paths)} pictures: it needs 1 to {MAX_PICTURES} ({', '.join(PICTURE_SUFFIXES)})"
